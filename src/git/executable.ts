@@ -1,0 +1,37 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import { attemptOr } from '../system/fault';
+import { variablesOf, type Env } from '../system/variables';
+
+const PROGRAM = process.platform === 'win32' ? 'git.exe' : 'git';
+
+/** These would point git at another repository, or change what it says of this one. */
+const NOT_INHERITED =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|CONFIG|PREFIX|REFERENCE_BACKEND|\w+_PATHSPECS|OPTIONAL_LOCKS|NO_LAZY_FETCH|TERMINAL_PROMPT)$/i;
+
+function isProgram(path: string): boolean {
+  return attemptOr(false, () => {
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+    accessSync(path, constants.X_OK);
+    return true;
+  });
+}
+
+/** Only absolute paths count: a relative one, or a bare name on Windows, could run a repository's own file. */
+export function findGit(env: Env, preferred: readonly string[] = []): string | undefined {
+  const folders = (variablesOf(env)('PATH') ?? '')
+    .split(delimiter)
+    .map((path) => path.replace(/^"(.*)"$/, '$1'));
+  return [...preferred, ...folders.map((folder) => join(folder, PROGRAM))].find(
+    (path) => isAbsolute(path) && isProgram(path),
+  );
+}
+
+export function gitEnvironment(env: Env): Env {
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !NOT_INHERITED.test(name))),
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_NO_LAZY_FETCH: '1',
+    GIT_TERMINAL_PROMPT: '0',
+  };
+}

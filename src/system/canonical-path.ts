@@ -1,0 +1,38 @@
+import { opendir, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { errorCode } from './fault';
+import { withUpperCaseDrive } from './paths';
+
+/**
+ * The spelling of a path that a watcher should get: absolute, with the native real path of its
+ * deepest existing ancestor. Watching a Windows 8.3 alias can abort the process, as events arrive
+ * under the long name.
+ */
+export async function canonicalizeWatchPath(path: string): Promise<string> {
+  const missing: string[] = [];
+  for (let ancestor = resolve(path); ; ancestor = dirname(ancestor)) {
+    const real = await realpath(ancestor).catch((error: unknown) => {
+      const absent = errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
+      if (!absent || dirname(ancestor) === ancestor) throw cannotWatch(path, errorCode(error));
+    });
+    if (real !== undefined) {
+      if (missing.length > 0) await requireListableFolder(real, path);
+      return join(withUpperCaseDrive(real), ...missing);
+    }
+    missing.unshift(basename(ancestor));
+  }
+}
+
+async function requireListableFolder(folder: string, asGiven: string): Promise<void> {
+  try {
+    // Windows reports a file in the middle of a path as ENOENT, so look for ourselves.
+    if (!(await stat(folder)).isDirectory()) throw cannotWatch(asGiven, 'ENOTDIR');
+    await (await opendir(folder)).close();
+  } catch (error) {
+    throw cannotWatch(asGiven, errorCode(error));
+  }
+}
+
+function cannotWatch(path: string, code: string | undefined): Error {
+  return Object.assign(new Error(`${String(code)}: cannot watch ${path}`), { code, path });
+}

@@ -1,0 +1,29 @@
+import { accessSync, constants, realpathSync, statSync } from 'node:fs';
+import { isAbsolute, relative, sep } from 'node:path';
+import { attemptOr } from './fault';
+
+/** VS Code writes `c:`, most other programs `C:`. One spelling keeps one folder one folder. */
+export function withUpperCaseDrive(path: string): string {
+  return path.charAt(1) === ':' ? path.charAt(0).toUpperCase() + path.slice(1) : path;
+}
+
+/** The native call also expands Windows 8.3 aliases. */
+export function realPath(path: string): string {
+  return withUpperCaseDrive(realpathSync.native(path));
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+export function isFolder(path: string): boolean {
+  return attemptOr(false, () => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true);
+}
+
+export function isWritableFolder(path: string): boolean {
+  return attemptOr(false, () => {
+    accessSync(path, constants.W_OK | constants.X_OK);
+    return isFolder(path);
+  });
+}
