@@ -1,0 +1,76 @@
+const HOST = String.raw`(\[[^\]/]*\]|[^\s/:@?#[\]]*)`;
+const HOST_AND_PORT = new RegExp(String.raw`${HOST}(?::\d*)?(?=([/?#]|$))`, 'y');
+const SCP_USER = [new RegExp(`^.*@(?=${HOST}:)`), new RegExp(`^[^/]*@(?=${HOST}/)`)];
+const QUALIFIED_HOST = /^\[|\.[a-z][a-z0-9-]+$|^[\d.]{7,}$/;
+const WINDOWS_PATH = /^([a-z]:[\\/]|\\\\)/i;
+
+/** Hosts with several spellings, rewritten to one. */
+const ALIASES: readonly (readonly [RegExp, string])[] = [
+  [/^(?:ssh|www)\.(github\.com\/)/, '$1'],
+  [/^altssh\.(gitlab\.com\/|bitbucket\.org\/)/, '$1'],
+  [/^(?:ssh\.dev\.azure|vs-ssh\.visualstudio)\.com\/v3\/([^/]+\/[^/]+)\//, 'dev.azure.com/$1/_git/'],
+  [/^([^./]+)\.visualstudio\.com\/(?:defaultcollection\/)?/, 'dev.azure.com/$1/'],
+];
+
+/** Git's rule: with no scheme, and no colon before the first slash, a remote is a path. */
+export function isLocalPath(url: string): boolean {
+  return WINDOWS_PATH.test(url) || !/^[^/]*:/.test(url);
+}
+
+/**
+ * Takes `user:password@host:port/path` to `host/path`. People paste passwords with a raw `@`, `/` or
+ * `?`, and a path can hold an `@` too, so a URL parser would leave part of a secret in the result.
+ * Where two readings fit, the one that drops more wins.
+ */
+function withoutUserAndPort(rest: string): string {
+  const readings = [-1, ...Array.from(rest.matchAll(/@/g), (at) => at.index)].flatMap((at) => {
+    HOST_AND_PORT.lastIndex = at + 1;
+    const [matched, host, next] = HOST_AND_PORT.exec(rest) ?? [];
+    if (matched === undefined || host === undefined) return [];
+    const afterPassword = rest.slice(0, at + 1).includes(':');
+    const path = rest.slice(at + 1 + matched.length);
+    return [{ host, path, afterPassword, hasPath: next === '/', qualified: QUALIFIED_HOST.test(host) }];
+  });
+  const [first] = readings;
+  if (!first) return rest.slice(rest.lastIndexOf('@') + 1).replace(/:[^/]*/, '');
+
+  const query = /[?#].*/s.exec(
+    readings.find((reading) => reading.qualified && reading.hasPath)?.path ?? '',
+  )?.[0];
+  const candidates = readings.filter(({ hasPath, path }) => hasPath && path.length > (query?.length ?? 0));
+  const chosen =
+    first.qualified && !first.afterPassword
+      ? first
+      : (candidates.findLast((reading) => reading.qualified) ??
+        candidates.findLast((reading) => reading.afterPassword) ??
+        first);
+  return chosen.host + chosen.path;
+}
+
+function hostAndPath(url: string): string {
+  const codeCommit = /^codecommit::([\w-]+):\/\/(?:.*@)?(.*)/.exec(url);
+  if (codeCommit)
+    return `git-codecommit.${String(codeCommit[1])}.amazonaws.com/v1/repos/${String(codeCommit[2])}`;
+  // An `ext::` remote is a command line, which may hold a password. Its last word is the repository.
+  if (url.startsWith('ext::')) return hostAndPath(url.slice('ext::'.length).split(/\s/).at(-1) as string);
+
+  const address = url.replace(/^[a-z][a-z0-9+.-]*::/, '');
+  const [, scheme, rest = ''] = /^([a-z][a-z0-9+.-]+):\/\/(.*)/s.exec(address) ?? [];
+  if (scheme === 'file')
+    return rest.replace(/^(?:[^/]*@)?(?:localhost(?=\/))?(?:\/(?=[a-z]:))?/, '').replaceAll('\\', '/');
+  if (scheme) return withoutUserAndPort(rest).replace(/[?#].*/s, '');
+  if (isLocalPath(address)) return WINDOWS_PATH.test(address) ? address.replaceAll('\\', '/') : address;
+
+  const user = SCP_USER.find((pattern) => pattern.test(address));
+  return (user ? address.replace(user, '') : address)
+    .replace(new RegExp(`^${HOST}:`), '$1/')
+    .replace(/[?#].*/s, '');
+}
+
+/** One spelling for all the ways to write a remote: `host/path`, in lower case, with no credential. */
+export function normalizeRemoteUrl(raw: string): string {
+  const plain = hostAndPath(raw.trim().toLowerCase())
+    .replace(/\/+/g, '/')
+    .replace(/\/?(\.git\/?)?$/, '');
+  return ALIASES.reduce((url, [pattern, replacement]) => url.replace(pattern, replacement), plain);
+}

@@ -1,0 +1,58 @@
+import { appendFileSync, constants, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { toText } from '../system/bytes';
+import { attempt, attemptOr, Fault } from '../system/fault';
+import { isWritableFolder } from '../system/paths';
+import { publishExclusively } from '../system/publish-file';
+import { readSmallFile } from '../system/read-file';
+
+export type Salt = { text: string } | 'absent' | 'unwritable';
+
+const FOLDER = '.vx';
+const NAME = 'workspace-id';
+
+export function saltPath(root: string): string {
+  return join(root, FOLDER, NAME);
+}
+
+/** A symlink or an empty file in the salt's place is never followed or replaced, so it is unwritable. */
+export function readSalt(root: string): Salt {
+  const folder = lstatSync(join(root, FOLDER), { throwIfNoEntry: false });
+  if (!folder) return isWritableFolder(root) ? 'absent' : 'unwritable';
+  if (!folder.isDirectory()) return 'unwritable';
+  const file = lstatSync(saltPath(root), { throwIfNoEntry: false });
+  if (!file) return isWritableFolder(join(root, FOLDER)) ? 'absent' : 'unwritable';
+  const text = file.isSymbolicLink() ? '' : toText(readSmallFile(saltPath(root)) ?? '').trim();
+  return text ? { text } : 'unwritable';
+}
+
+/** An ignore file that lists itself keeps the folder clean, also after a later `git init`. */
+function hideFromGit(folder: string, commonDir: string | undefined): void {
+  const path = join(folder, '.gitignore');
+  const rules = `/.gitignore\n/${NAME}*\n`;
+  if (!(attempt(() => writeFileSync(path, rules, { flag: 'wx' })) instanceof Fault) || !commonDir) return;
+  if (attemptOr(null, () => readSmallFile(path)) === rules) return;
+  // That file is someone else's and may be tracked, so the rule goes where git does not track it.
+  mkdirSync(join(commonDir, 'info'), { recursive: true });
+  const flag =
+    constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  appendFileSync(join(commonDir, 'info', 'exclude'), `\n/${FOLDER}/${NAME}*\n`, {
+    flag: flag as unknown as string,
+  });
+}
+
+/** Of several processes that race here, one wins and all read its salt. */
+export function createSalt(root: string, commonDir: string | undefined): Salt {
+  const text = crypto.randomUUID();
+  const draft = `${saltPath(root)}.${text}`;
+  // Whatever goes wrong, the read below tells whether there is a salt.
+  attempt(() => {
+    mkdirSync(join(root, FOLDER), { recursive: true });
+    hideFromGit(join(root, FOLDER), commonDir);
+    writeFileSync(draft, `${text}\n`, { flag: 'wx', flush: true });
+    publishExclusively(draft, saltPath(root));
+  });
+  attempt(() => rmSync(draft, { force: true }));
+  const salt = readSalt(root);
+  return salt === 'absent' ? 'unwritable' : salt;
+}

@@ -1,0 +1,43 @@
+import { basename, resolve } from 'node:path';
+import type { Head } from '../git/head';
+import type { Task } from '../git/task';
+import type { Workspace } from '../snapshot';
+import { attempt, Fault } from '../system/fault';
+import { readRemote } from './remote';
+import { createSalt, readSalt } from './salt';
+import { xxh3 } from './xxh3';
+
+export interface Identity {
+  workspace: Workspace;
+  problem?: string;
+}
+
+/** Where the salt lives: the work tree's root, or the folder itself outside a repository. */
+export function saltRoot(root: string, { folder, repository }: Head): string {
+  if (repository === null || repository instanceof Fault) return folder ?? resolve(root);
+  return repository.workTree ?? repository.top;
+}
+
+/** `create` is for an explicit request alone: opening a folder writes nothing. */
+export function* readIdentity(root: string, head: Head, create: boolean): Task<Identity> {
+  const { repository } = head;
+  const folder = saltRoot(root, head);
+  const name = basename(folder) || folder;
+  const unknown = (problem: string): Identity => ({ workspace: { id: null, name, source: null }, problem });
+
+  if (repository instanceof Fault) return unknown(repository.message);
+  const remote = repository && (yield* readRemote(repository));
+  if (remote instanceof Fault) return unknown(`The remote could not be read. ${remote.message}`);
+  if (remote) {
+    return {
+      workspace: { id: xxh3(remote.url), name: remote.url.split('/').at(-1) || name, source: 'remote' },
+    };
+  }
+
+  let salt = attempt(() => readSalt(folder));
+  if (salt === 'absent' && create) salt = attempt(() => createSalt(folder, repository?.commonDir));
+  if (salt instanceof Fault) return unknown(salt.message);
+  if (salt === 'absent') return unknown('There is no remote, and no id has been asked for yet');
+  if (salt === 'unwritable') return { workspace: { id: xxh3(folder), name, source: 'path' } };
+  return { workspace: { id: xxh3(salt.text), name, source: 'salt' } };
+}
