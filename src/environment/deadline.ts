@@ -1,0 +1,42 @@
+import type { Problem } from '../snapshot';
+import type { Variables } from '../system/variables';
+
+type Reading = (text: string) => number;
+
+const inUnitsOf =
+  (milliseconds: number): Reading =>
+  (text) =>
+    /^\d{1,10}$/.test(text) && Number(text) > 0 ? Number(text) * milliseconds : NaN;
+const seconds = inUnitsOf(1000);
+const minutes = inUnitsOf(60_000);
+// `Date.parse` alone takes almost anything, and reads a time with no zone as local.
+const isoTime: Reading = (text) =>
+  /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:?\d\d)$/.test(text) ? Date.parse(text) : NaN;
+
+/** Each deadline is the sum of its parts. A venue's usual limit is never one. */
+const DEADLINES: readonly Record<string, Reading>[] = [
+  { SLURM_JOB_END_TIME: seconds },
+  { CI_JOB_STARTED_AT: isoTime, CI_JOB_TIMEOUT: seconds },
+  { COPILOT_AGENT_START_TIME_SEC: seconds, COPILOT_AGENT_TIMEOUT_MIN: minutes },
+];
+const LATEST = Date.UTC(9999, 0);
+
+/** The earliest real deadline, in ISO 8601. */
+export function readDeadline(variable: Variables, problems: Problem[]): string | null {
+  const times = DEADLINES.flatMap((parts) => {
+    const readings = Object.entries(parts).map(([name, read]) => ({
+      name,
+      read,
+      text: variable(name)?.trim() ?? '',
+    }));
+    if (readings.some(({ text }) => !text)) return [];
+    const time = readings.reduce((sum, { read, text }) => sum + read(text), 0);
+    if (time < LATEST) return [time];
+    problems.push({
+      field: 'deadline',
+      message: `No valid time comes from ${Object.keys(parts).join(' and ')}`,
+    });
+    return [];
+  });
+  return times.length > 0 ? new Date(Math.min(...times)).toISOString() : null;
+}

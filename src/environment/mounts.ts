@@ -1,0 +1,103 @@
+import { toText, type Bytes } from '../system/bytes';
+
+export type MountKind =
+  | 'memory'
+  | 'container-layer'
+  | 'empty-dir'
+  | 'anonymous-volume'
+  | 'named-volume'
+  | 'bind'
+  | 'windows-drive'
+  | 'disk'
+  | 'other';
+
+/** Holds nothing of the mount's source or options: they can name a user. */
+export interface Mount {
+  kind: MountKind;
+  readOnly: boolean;
+}
+
+export interface MountLine {
+  /** The path inside the source, still escaped. */
+  root: Bytes;
+  point: Bytes;
+  options: string;
+  type: string;
+  superOptions: string;
+}
+
+export interface MountTable {
+  lines: MountLine[];
+  malformed: number;
+}
+
+// The fields before the lone dash vary in number, and Docker Desktop leaves raw spaces in the last one.
+const LINE = /^\d+ \d+ \S+ ([^ ]+) (\/[^ ]*) ([^ ]+)(?: [^ ]+)*? - ([^ ]+) [^ ]* (.*)$/s;
+
+export function parseMountTable(text: Bytes): MountTable {
+  const table: MountTable = { lines: [], malformed: 0 };
+  for (const line of text.split('\n')) {
+    const fields = LINE.exec(line) as [string, string, string, string, string, string] | null;
+    if (fields) {
+      table.lines.push({
+        root: fields[1],
+        point: fields[2],
+        options: fields[3],
+        type: fields[4],
+        superOptions: fields[5],
+      });
+    } else if (line) {
+      table.malformed++;
+    }
+  }
+  return table;
+}
+
+export function unescapePath(path: Bytes): string {
+  return toText(
+    path.includes('\\')
+      ? path.replace(/\\([0-3][0-7]{2})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)))
+      : path,
+  );
+}
+
+/** By whole segments, for POSIX paths. */
+export function isUnder(folder: string, path: string): boolean {
+  return (
+    path.startsWith(folder) &&
+    (folder.endsWith('/') || path.length === folder.length || path[folder.length] === '/')
+  );
+}
+
+function kindOf({ root, point, type, superOptions }: MountLine): MountKind {
+  if (type === 'tmpfs' || type === 'ramfs') return 'memory';
+  // A composefs host has an overlay too, but with no upper folder.
+  if (type === 'overlay') return /(^|,)upperdir=/.test(superOptions) ? 'container-layer' : 'other';
+  if (type === 'fuse.fuse-overlayfs') return 'container-layer';
+  if (root.includes('kubernetes.io~empty-dir')) return 'empty-dir';
+  const volume = /\/volumes\/([^/]+)\/_data(\/|$)/.exec(root)?.[1];
+  if (volume) return /^[0-9a-f]{64}$/.test(volume) ? 'anonymous-volume' : 'named-volume';
+  if (type === '9p') return superOptions.includes('aname=drvfs') ? 'windows-drive' : 'other';
+  if (type === 'fakeowner' || type === 'fuse.grpcfuse' || type === 'virtiofs') return 'bind';
+  // A btrfs subvolume has a root of its own without being a bind, and so can a container's own root.
+  const subvolume = /(?:^|,)subvol=([^,]*)/.exec(superOptions)?.[1];
+  return root === '/' || root === subvolume || point === '/' ? 'disk' : 'bind';
+}
+
+/** The longest mount point above `path` wins, and the later of two equal ones. */
+export function mountOf(table: MountTable, path: string): Mount | null {
+  let best: MountLine | undefined;
+  for (const line of table.lines) {
+    if (line.point.length >= (best?.point.length ?? 0) && isUnder(unescapePath(line.point), path))
+      best = line;
+  }
+  return best
+    ? { kind: kindOf(best), readOnly: /^ro(,|$)/.test(best.options) || /^ro(,|$)/.test(best.superOptions) }
+    : null;
+}
+
+export function isPod(table: MountTable): boolean {
+  return table.lines.some(
+    ({ point, root }) => point === '/etc/hosts' && /pods\/[^/]+\/etc-hosts$/.test(root),
+  );
+}

@@ -1,0 +1,237 @@
+import { ALL_LOST, type Venue } from './venue';
+
+export const CLOUD_IDES: readonly Venue[] = [
+  {
+    id: 'codespaces',
+    name: 'GitHub Codespaces',
+    label: 'Codespace',
+    markers: [
+      { variable: 'CODESPACES' },
+      { variable: 'CODESPACE_NAME' },
+      { appHost: 'codespaces' },
+      { remoteName: 'codespaces', secondHand: true },
+    ],
+    rules: [
+      { delete: 'lost', why: 'Deleting a codespace removes everything in it.' },
+      {
+        under: '/workspaces',
+        stop: 'kept',
+        rebuild: 'kept',
+        why: '/workspaces outlasts both a stop and a rebuild.',
+      },
+      {
+        under: '/tmp',
+        stop: 'lost',
+        rebuild: 'kept',
+        why: '/tmp is emptied at every stop, but not by a rebuild.',
+      },
+      {
+        stop: 'kept',
+        rebuild: 'lost',
+        why: 'A stop keeps the container. A rebuild resets all but /workspaces and /tmp.',
+      },
+    ],
+    defaults: 'Stops after 30 idle min, or 12 h in all (second-hand); deleted after 30 unused days.',
+    sources: [
+      'https://docs.github.com/codespaces/about-codespaces/understanding-the-codespace-lifecycle',
+      'https://docs.github.com/codespaces/developing-in-a-codespace/persisting-environment-variables-and-temporary-files',
+    ],
+  },
+  {
+    id: 'gitpod-classic',
+    name: 'Gitpod Classic',
+    label: 'Gitpod',
+    markers: [{ variable: 'GITPOD_WORKSPACE_ID' }],
+    lifetime: 'hours',
+    rules: [
+      {
+        under: '/workspace',
+        stop: 'kept',
+        rebuild: 'unknown',
+        delete: 'lost',
+        why: '/workspace is saved at a stop, until the workspace is deleted.',
+      },
+      { ...ALL_LOST, why: 'A stop keeps /workspace and nothing else.' },
+    ],
+    defaults: 'Stops after 30 or 60 idle min, or 8 or 36 h in all; deleted after 14 days unless pinned.',
+    sources: ['https://www.gitpod.io/docs/configure/workspaces/workspace-lifecycle'],
+  },
+  {
+    id: 'ona',
+    name: 'Ona',
+    label: 'Ona',
+    markers: [
+      { variable: 'GITPOD_ENVIRONMENT_ID', secondHand: true },
+      { variable: 'IS_ON_ONA', secondHand: true },
+    ],
+    rules: [
+      { stop: 'kept', delete: 'lost', why: 'A stop keeps the whole disk, and a delete removes it.' },
+      { under: '/workspaces', rebuild: 'kept', why: 'A rebuild keeps the repository under /workspaces.' },
+      { on: ['bind'], rebuild: 'kept', why: 'A rebuild keeps bind mounts.' },
+      { rebuild: 'lost', why: 'A rebuild keeps only the repository and bind mounts.' },
+    ],
+    defaults: 'On the Core plan: archived after 3 days, deleted 4 days later.',
+    sources: ['https://ona.com/docs/ona/environments/persistent-storage'],
+  },
+  {
+    id: 'coder',
+    name: 'Coder',
+    label: 'Coder',
+    markers: [
+      { variable: 'CODER' },
+      { variable: 'CODER_WORKSPACE_NAME' },
+      { variable: 'CODER_WORKSPACE_AGENT_NAME' },
+    ],
+    events: { rebuild: 'Update' },
+    rules: [
+      {
+        stop: 'unknown',
+        rebuild: 'unknown',
+        why: "The workspace's template chooses what is kept, and no marker shows its choice.",
+      },
+      { delete: 'lost', why: 'Deleting a workspace destroys its persistent resources too.' },
+    ],
+    defaults: 'The template sets the idle stop.',
+    sources: ['coder/coder: docs/user-guides/workspace-lifecycle.md'],
+  },
+  {
+    id: 'che',
+    name: 'Eclipse Che / Dev Spaces',
+    label: 'Che workspace',
+    markers: [
+      { variable: 'DEVWORKSPACE_ID' },
+      { variable: 'DEVWORKSPACE_NAME' },
+      { variable: 'DEVWORKSPACE_NAMESPACE' },
+    ],
+    rules: [
+      {
+        stop: 'unknown',
+        rebuild: 'unknown',
+        why: 'The storage strategy decides, and no marker shows it. Ephemeral storage keeps nothing.',
+      },
+    ],
+    defaults: 'Stops after 30 idle min.',
+    sources: [
+      'eclipse-che/che-docs: modules/administration-guide/pages/configuring-the-storage-strategy.adoc',
+    ],
+  },
+  {
+    id: 'firebase-studio',
+    name: 'Firebase Studio',
+    label: 'Firebase Studio',
+    markers: [{ variable: 'MONOSPACE_ENV' }, { file: '/google/idx' }],
+    rules: [{ delete: 'lost', why: 'The service closes on 2027-03-22, and what is left is then erased.' }],
+    defaults: 'The service closes on 2027-03-22.',
+    sources: ['https://firebase.google.com/docs/studio/migrating-project'],
+  },
+  {
+    id: 'google-cloud-shell',
+    name: 'Google Cloud Shell',
+    label: 'Cloud Shell',
+    markers: [{ variable: 'CLOUD_SHELL' }, { variable: 'EDITOR_IN_CLOUD_SHELL' }],
+    lifetime: 'hours',
+    events: { stop: 'Session end' },
+    rules: [
+      {
+        under: 'home',
+        stop: 'unknown',
+        rebuild: 'unknown',
+        why: 'Home is kept, except in ephemeral mode, and no marker shows the mode.',
+      },
+      { ...ALL_LOST, why: 'Nothing outside the home folder outlasts a session.' },
+    ],
+    defaults: 'Stops after 40 idle min, or 12 h in all; home is deleted after 120 unused days.',
+    sources: ['https://cloud.google.com/shell/docs/limitations'],
+  },
+  {
+    id: 'cloud-workstations',
+    name: 'Google Cloud Workstations',
+    label: 'Workstation',
+    markers: [{ variable: 'GOOGLE_CLOUD_WORKSTATIONS' }],
+    lifetime: 'hours',
+    rules: [
+      {
+        under: '/home',
+        stop: 'unknown',
+        rebuild: 'unknown',
+        delete: 'unknown',
+        why: '/home is kept only if the configuration has a persistent disk, and no marker shows that.',
+      },
+      { ...ALL_LOST, why: 'Nothing outside /home outlasts a stop.' },
+    ],
+    defaults: 'Stops after 20 idle min, or 12 h in all.',
+    sources: ['googleapis/googleapis: google/cloud/workstations/v1/workstations.proto'],
+  },
+  {
+    id: 'aws-cloudshell',
+    name: 'AWS CloudShell',
+    label: 'CloudShell',
+    markers: [{ variable: 'AWS_EXECUTION_ENV', equals: 'CloudShell', secondHand: true }],
+    events: { stop: 'Session end' },
+    rules: [
+      {
+        under: 'home',
+        stop: 'unknown',
+        rebuild: 'unknown',
+        why: 'Home is kept, except in a VPC environment, and no marker shows which this is.',
+      },
+      { ...ALL_LOST, why: 'Nothing outside the home folder outlasts a session.' },
+    ],
+    defaults: 'Stops after 20 to 30 idle min; home is deleted after 120 unused days.',
+    sources: ['https://docs.aws.amazon.com/cloudshell/latest/userguide/limits.html'],
+  },
+  {
+    id: 'replit',
+    name: 'Replit',
+    label: 'Replit',
+    markers: [
+      { variable: 'REPL_ID', secondHand: true },
+      { variable: 'REPLIT_USER', secondHand: true },
+    ],
+    events: { stop: 'Restart' },
+    rules: [
+      {
+        under: '/home/runner/workspace',
+        stop: 'kept',
+        why: 'The workspace folder outlasts a restart.',
+        secondHand: true,
+      },
+      { under: 'home', stop: 'lost', why: 'A restart wipes the rest of the home folder.', secondHand: true },
+    ],
+    sources: ['https://github.com/anthropics/claude-code/issues/5293'],
+  },
+  {
+    id: 'stackblitz',
+    name: 'StackBlitz',
+    label: 'StackBlitz tab',
+    markers: [
+      { variable: 'STACKBLITZ', secondHand: true },
+      { variable: 'SHELL', equals: '/bin/jsh', check: 'web-container', secondHand: true },
+    ],
+    disposable: true,
+    lifetime: 'hours',
+    events: { stop: 'Session end', rebuild: 'New session' },
+    rules: [
+      { ...ALL_LOST, why: 'Nothing is kept between sessions, by a page from 2022 that may be out of date.' },
+    ],
+    sources: ['stackblitz/docs: docs/codeflow/parts/persistance.md'],
+  },
+  {
+    id: 'codesandbox',
+    name: 'CodeSandbox',
+    label: 'CodeSandbox',
+    markers: [
+      { variable: 'CODESANDBOX_HOST' },
+      { variable: 'CSB', secondHand: true },
+      { variable: 'CODESANDBOX_SSE', secondHand: true },
+    ],
+    events: { stop: 'Hibernation', delete: 'Clean-up' },
+    rules: [
+      { under: '/workspaces/workspace', stop: 'kept', why: 'The workspace folder is kept.' },
+      { under: '/project/workspace', stop: 'kept', why: 'The workspace folder is kept.' },
+      { delete: 'unknown', why: 'A clean-up backs up uncommitted code, but not ignored files.' },
+    ],
+    defaults: 'Hibernates after 30 idle min; cleared after 8 or 15 unused days, by plan.',
+    sources: ['codesandbox/docs: packages/projects-docs/pages/learn/environment/vm.mdx'],
+  },
+];
