@@ -1,0 +1,35 @@
+import { resolve } from 'node:path';
+import type { Surroundings } from '../environment/facts';
+import { perform, type GitOptions } from '../git/runner';
+import { readDirty } from '../git/status';
+import { readIdentity } from '../identity/workspace';
+import type { Snapshot } from '../snapshot';
+import { withUpperCaseDrive } from '../system/paths';
+import { readCheckout, readCiClaims } from './checkout';
+import { composeSnapshot, DIRTY_NOT_TRACKED } from './compose';
+import { readPlace } from './place';
+
+export interface Circumstances extends Surroundings {
+  git: GitOptions;
+  trackDirty: boolean;
+}
+
+export function absoluteRoot(root: string): string {
+  return withUpperCaseDrive(resolve(root));
+}
+
+/** One snapshot, with nothing watched and nothing written. */
+export async function captureSnapshot(root: string, circumstances: Circumstances): Promise<Snapshot> {
+  const { git, env, trackDirty } = circumstances;
+  const checkout = await perform(readCheckout(root, git.env, readCiClaims(env)), git);
+  const [identity, dirty] = await Promise.all([
+    perform(readIdentity(root, checkout.head, false), git),
+    trackDirty ? readDirty(checkout.head, git) : DIRTY_NOT_TRACKED,
+  ]);
+  return composeSnapshot(absoluteRoot(root), {
+    checkout,
+    identity,
+    dirty,
+    place: readPlace(root, circumstances),
+  });
+}

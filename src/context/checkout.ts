@@ -1,0 +1,72 @@
+import { ciBranch, ciDefaultBranch } from '../environment/ci-branch';
+import { readHead, type Head } from '../git/head';
+import { readOperation } from '../git/operation';
+import { readOriginHead, type DefaultBranch } from '../git/origin-head';
+import type { Task } from '../git/task';
+import type { GitState, Operation, Problem } from '../snapshot';
+import { Fault } from '../system/fault';
+import { variablesOf, type Env } from '../system/variables';
+
+/** The half of the snapshot that says which code this is, but for dirty and the id. */
+export interface Checkout {
+  head: Head;
+  git: Omit<GitState, 'dirty'>;
+  problems: Problem[];
+}
+
+/** What CI says of a checkout. The variables don't change, so a tracker reads this once. */
+export interface CiClaims {
+  branch: string | null;
+  defaultBranch: string | null;
+}
+
+export function readCiClaims(env: Env): CiClaims {
+  const variable = variablesOf(env);
+  return { branch: ciBranch(variable), defaultBranch: ciDefaultBranch(variable) };
+}
+
+export function operationOf({ repository, branch }: Head): Operation | null {
+  return repository === null || repository instanceof Fault ? null : readOperation(repository, branch);
+}
+
+/** A rebase or bisect detaches HEAD for reasons of its own, so CI's branch does not apply. */
+export function takesCiBranch(head: Head, operation: Operation | null): boolean {
+  return head.detached && operation?.kind !== 'rebase' && operation?.kind !== 'bisect';
+}
+
+export function* originHeadOf({ repository, fault }: Head): Task<DefaultBranch> {
+  if (repository === null) return { name: null };
+  if (repository instanceof Fault) return { name: null, problem: fault?.message };
+  return yield* readOriginHead(repository);
+}
+
+function standing({ repository, fault, detached, commitSha }: Head): GitState['head'] {
+  if (repository === null) return 'no-repository';
+  if (fault) return 'unknown';
+  if (detached) return 'detached';
+  return commitSha ? 'attached' : 'unborn';
+}
+
+export function* readCheckout(root: string, env: Env, claims: CiClaims): Task<Checkout> {
+  const head = yield* readHead(root, env);
+  const operation = operationOf(head);
+  const branch = takesCiBranch(head, operation) ? claims.branch : head.branch;
+  const defaultBranch = claims.defaultBranch ? { name: claims.defaultBranch } : yield* originHeadOf(head);
+
+  const problems: Problem[] = [];
+  if (head.fault) problems.push({ field: 'git.commitSha', message: head.fault.message });
+  if (head.fault && branch === null) problems.push({ field: 'git.branch', message: head.fault.message });
+  if (defaultBranch.problem) problems.push({ field: 'git.defaultBranch', message: defaultBranch.problem });
+  return {
+    head,
+    problems,
+    git: {
+      commitSha: head.commitSha,
+      branch,
+      defaultBranch: defaultBranch.name,
+      branchSource: branch === null ? null : head.detached ? 'ci' : 'head',
+      operation,
+      head: standing(head),
+    },
+  };
+}

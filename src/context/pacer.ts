@@ -1,0 +1,69 @@
+export interface Pace {
+  /** The wait before a run, so that one action's events cause one run. With 0 it starts at once. */
+  settleMs: number;
+  minRestMs: number;
+  /** The rest after a run, in multiples of the time that it took. */
+  restFactor: number;
+}
+
+/** Runs a job on request: one running, at most one queued, and a wait that later requests never extend. */
+export class Pacer {
+  private running?: Promise<void>;
+  private timer?: NodeJS.Timeout;
+  private wanted = false;
+  private restUntil = 0;
+  private disposed = false;
+  private lastDuration = 0;
+
+  constructor(
+    private readonly job: () => Promise<void>,
+    private readonly pace: Pace,
+  ) {}
+
+  /** How long a request made now would wait for its result, going by the last run. */
+  get expectedDelayMs(): number {
+    return Math.max(0, this.restUntil - performance.now()) + this.lastDuration;
+  }
+
+  request(): void {
+    this.wanted = true;
+    if (this.running || this.timer || this.disposed) return;
+    const wait = Math.max(this.pace.settleMs, this.restUntil - performance.now());
+    if (wait > 0) this.timer = setTimeout(() => this.start(), wait);
+    else this.start();
+  }
+
+  /** Serves every request made so far without the usual wait, and resolves when that is done. */
+  async flush(): Promise<void> {
+    await this.running;
+    if (this.wanted && !this.running && !this.disposed) this.start();
+    await this.running;
+  }
+
+  runNow(): Promise<void> {
+    this.wanted = true;
+    return this.flush();
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    clearTimeout(this.timer);
+  }
+
+  private start(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.wanted = false;
+    const began = performance.now();
+    // The job starts a microtask later, so that a request made from inside it finds `running` set.
+    this.running = Promise.resolve()
+      .then(this.job)
+      .finally(() => {
+        this.lastDuration = performance.now() - began;
+        this.restUntil =
+          performance.now() + Math.max(this.pace.minRestMs, this.lastDuration * this.pace.restFactor);
+        this.running = undefined;
+        if (this.wanted) this.request();
+      });
+  }
+}

@@ -1,0 +1,90 @@
+import { captureSnapshot } from './context/capture';
+import { operationOf, originHeadOf, takesCiBranch } from './context/checkout';
+import { assess } from './environment/assess';
+import { ciContext } from './environment/ci';
+import { ciBranch, ciDefaultBranch } from './environment/ci-branch';
+import { gatherFacts } from './environment/facts';
+import { readHead } from './git/head';
+import { performSync } from './git/runner';
+import { readIdentity } from './identity/workspace';
+import type { Capabilities, CiContext, GitContext, Snapshot, WorkspaceIdentity } from './snapshot';
+import { variablesOf, type Env } from './system/variables';
+
+export interface CaptureOptions {
+  /** The variables that CI, venues and overrides are read from. Git always gets this process's own. */
+  env?: Env;
+  /** False starts no process, for a repository that you don't trust. Dirty is then unknown. */
+  trusted?: boolean;
+  /** False skips `git status`. Dirty is then unknown. */
+  trackDirty?: boolean;
+}
+
+const git = () => ({ trusted: true, env: process.env });
+const headOf = (root: string) => performSync(readHead(root, process.env), git());
+
+let ephemeralPreference = false;
+let cached: Readonly<Capabilities> | undefined;
+
+function surroundings(env: Env) {
+  return {
+    env,
+    editor: null,
+    settings: { ephemeral: ephemeralPreference, persistentPaths: [], temporaryPaths: [] },
+  };
+}
+
+/** Commit and branch, each null on its own. `dirty` is passed through. */
+export function captureGitContext(
+  root: string,
+  dirty: boolean | null = null,
+  env: Env = process.env,
+): GitContext {
+  const head = headOf(root);
+  const claimed = head.detached ? ciBranch(variablesOf(env)) : null;
+  const branch = claimed !== null && takesCiBranch(head, operationOf(head)) ? claimed : head.branch;
+  return { commitSha: head.commitSha, branch, dirty };
+}
+
+export function captureDefaultBranch(env: Env, root: string): string | null {
+  return ciDefaultBranch(variablesOf(env)) ?? performSync(originHeadOf(headOf(root)), git()).name;
+}
+
+export function detectCi(env: Env = process.env): CiContext {
+  return ciContext(variablesOf(env));
+}
+
+/** Creates `.vx/workspace-id` when there is no remote to derive an id from. */
+export function captureWorkspaceIdentity(root: string): WorkspaceIdentity {
+  const { id, name } = performSync(readIdentity(root, headOf(root), true), git()).workspace;
+  return { id, name };
+}
+
+/** Everything at once. It writes nothing. */
+export function captureRunContext(root: string, options: CaptureOptions = {}): Promise<Snapshot> {
+  const { env = process.env, trusted = true, trackDirty = true } = options;
+  return captureSnapshot(root, { ...surroundings(env), git: { ...git(), trusted }, trackDirty });
+}
+
+export function probe(): Capabilities {
+  return assess(gatherFacts('', surroundings(process.env))).capabilities;
+}
+
+/** The first `probe()`, frozen. */
+export function caps(): Readonly<Capabilities> {
+  return (cached ??= Object.freeze(probe()));
+}
+
+export function reset(): void {
+  cached = undefined;
+}
+
+/** The highest reason for ephemeral mode, or the empty string. */
+export function reason(): string {
+  return assess(gatherFacts('', surroundings(process.env))).reason;
+}
+
+/** Only `true` is a reason: `false` cancels nothing. */
+export function setUserConfigEphemeralPreference(value: boolean | null): void {
+  ephemeralPreference = value === true;
+  reset();
+}
