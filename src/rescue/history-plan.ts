@@ -1,0 +1,125 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readStateFile } from '../git/operation';
+import { toBytes, type Bytes } from '../system/bytes';
+import { Fault } from '../system/fault';
+import type { Commit, SiteRepository } from './model';
+import type { SiteGit } from './site-git';
+
+export interface Ref {
+  name: Bytes;
+  id: string;
+  /** Differs from `id` for an annotated tag. */
+  target: string;
+}
+
+/** What a bundle must hold so that a fresh clone plus the bundle has every commit. */
+export interface HistoryPlan {
+  /** Every local branch and tag, pushed or not. */
+  refs: Ref[];
+  /** The bundle's refs; none when a clone has everything. */
+  tips: Ref[];
+  prerequisites: string[];
+  /** Commits in the bundle whose parents this shallow clone never had. */
+  shallow: string[];
+}
+
+async function listRefs(git: SiteGit, patterns: string[]): Promise<Ref[]> {
+  const lines = await git.lines([
+    'for-each-ref',
+    '--format=%(refname) %(objectname) %(*objectname)',
+    ...patterns,
+  ]);
+  return lines.map((line) => {
+    const [name = '', id = '', peeled] = line.split(' ');
+    return { name, id, target: peeled || id };
+  });
+}
+
+async function walk(git: SiteGit, tips: readonly Ref[], known: readonly Ref[]) {
+  const input = [...tips.map(({ id }) => id), ...known.map(({ id }) => `^${id}`)];
+  const lines = tips.length > 0 ? await git.lines(['rev-list', '--boundary', '--stdin'], input) : [];
+  return {
+    commits: new Set(lines.filter((line) => !line.startsWith('-'))),
+    boundary: lines.filter((line) => line.startsWith('-')).map((line) => line.slice(1)),
+  };
+}
+
+/** `remote` names the one remote that a restore clones; null makes the bundle whole by itself. */
+export async function planHistory(
+  git: SiteGit,
+  site: SiteRepository,
+  stashes: readonly Commit[],
+  remote: string | null,
+): Promise<HistoryPlan> {
+  const { repository, head, ownsRefs } = site;
+  const named = (name: string, id: string): Ref => ({ name, id, target: id });
+  const refs = ownsRefs ? await listRefs(git, ['refs/heads', 'refs/tags']) : [];
+  const merging = readStateFile(repository, 'MERGE_HEAD').match(/^[0-9a-f]{40,64}$/gm) ?? [];
+  const unnamed = [
+    ...(head ? [named('HEAD', head)] : []),
+    ...stashes.map(({ id }, index) => named(`refs/rescue/stash/${index}`, id)),
+    ...merging.map((id, index) => named(`refs/rescue/merge/${index}`, id)),
+  ];
+
+  const prefix = toBytes(`refs/remotes/${String(remote)}/`);
+  const pushed =
+    remote === null
+      ? []
+      : (await listRefs(git, ['refs/remotes'])).filter(({ name }) => name.startsWith(prefix));
+  const unpushed = (await walk(git, refs, pushed)).commits;
+  const wanted = [...refs.filter(({ target }) => unpushed.has(target)), ...unnamed];
+
+  // A pushed branch may since have been deleted from the remote, so only the default one is relied on.
+  // A partial clone lacks the objects to do that.
+  const { config } = repository;
+  const partial = config instanceof Fault || config.some(({ key }) => /\.(promisor|partialclone)$/.test(key));
+  const defaultBranch = pushed.filter(({ name }) => name === `${prefix}HEAD`);
+  const base = partial || defaultBranch.length === 0 ? pushed : defaultBranch;
+  const { commits, boundary } = await walk(git, wanted, base);
+  const shallow = await readFile(join(repository.commonDir, 'shallow'), 'latin1').catch(() => '');
+  return {
+    refs,
+    tips: wanted.filter(({ target }) => commits.has(target)),
+    prerequisites: boundary,
+    shallow: shallow.split('\n').filter((id) => commits.has(id)),
+  };
+}
+
+/** From git's `gitformat-bundle`. `git bundle create` takes only refs, and we may not make any. */
+export function bundleHeader({ tips, prerequisites }: HistoryPlan, idLength: number): Bytes {
+  const signature = idLength === 64 ? '# v3 git bundle\n@object-format=sha256' : '# v2 git bundle';
+  return [
+    signature,
+    ...prerequisites.map((id) => `-${id}`),
+    ...tips.map(({ id, name }) => `${id} ${name}`),
+    '\n',
+  ].join('\n');
+}
+
+/** Tracked files with a filter that changed in bundled commits: git holds only their filtered form. */
+export async function filteredFiles(
+  git: SiteGit,
+  head: string,
+  { tips, prerequisites }: HistoryPlan,
+): Promise<Bytes[]> {
+  const filtered = new Set<Bytes>();
+  if (tips.length > 0)
+    await git.records(['ls-files', '-z', '--', ':(exclude,attr:!filter)'], (path) => filtered.add(path));
+  if (filtered.size === 0) return [];
+  const changed = new Set<Bytes>();
+  const range = [head, ...prerequisites.map((id) => `^${id}`), ''].join('\n');
+  const log = [
+    'log',
+    '--stdin',
+    '--no-show-signature',
+    '--format=',
+    '--name-only',
+    '--no-renames',
+    '--root',
+    '-c',
+    '-z',
+  ];
+  await git.records(log, (path) => changed.add(path), range);
+  return [...filtered].filter((path) => changed.has(path));
+}

@@ -1,0 +1,172 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readOperation, readStateFile } from '../git/operation';
+import { perform, type GitOptions } from '../git/runner';
+import { readRemote } from '../identity/remote';
+import { isUtf8, pathIn, toText, type Bytes } from '../system/bytes';
+import { attemptOr, errorMessage, Fault, orThrow } from '../system/fault';
+import { GITLINK } from './changed-files';
+import { copyInto } from './copy-file';
+import { bundleHeader, filteredFiles, planHistory } from './history-plan';
+import type { ChangedFile, Site, SiteRepository } from './model';
+import { addPack, type PackTarget } from './pack-objects';
+import { SiteGit } from './site-git';
+
+export const MERGE_FILES = ['MERGE_HEAD', 'MERGE_MSG', 'MERGE_MODE'];
+
+export interface Packing extends PackTarget {
+  git: GitOptions;
+  warnings: string[];
+  /** Each copied file as it was, to tell afterwards which ones changed. */
+  stamps: { path: string | Buffer; stamp: string }[];
+  onFile(): void;
+}
+
+/** What went into the archive for one site, which is all that its restore commands may rely on. */
+export interface PackedSite {
+  site: Site;
+  /** Its folder in the archive. */
+  folder: string;
+  /** The names in that folder. */
+  parts: Set<string>;
+  /** Tar names are UTF-8, so other files are stored as `raw-names/<index>`. */
+  rawNames: Bytes[];
+  /** Unset for a plain folder, and when git could not give the history out. */
+  history?: { remote: string | null; idLength: number; shallow: string[] };
+}
+
+function needsWholeHistory(site: Site | null): boolean {
+  return (
+    site !== null && (site.kind === 'nested' || (site.kind === 'worktree' && needsWholeHistory(site.parent)))
+  );
+}
+
+class SitePacker {
+  readonly packed: PackedSite;
+
+  constructor(
+    private readonly site: Site,
+    folder: string,
+    private readonly packing: Packing,
+  ) {
+    this.packed = { site, folder, parts: new Set(), rawNames: [] };
+  }
+
+  async addList(name: string, items: readonly Bytes[], end: string): Promise<void> {
+    if (items.length === 0) return;
+    await this.packing.archive.addText(`${this.packed.folder}/${name}`, items.join(end) + end, 'latin1');
+    this.packed.parts.add(name);
+  }
+
+  /** Resolves to the files that need a plain copy although status calls them clean. */
+  async addHistory(facts: SiteRepository): Promise<Bytes[]> {
+    const { site, packing, packed } = this;
+    const { repository, head } = facts;
+    const git = new SiteGit(repository.top, packing.git);
+    const giveUp = (cause: string) => {
+      packing.warnings.push(
+        `The commits, stashes and staged changes of ${site.path} are not in the rescue: ${cause}`,
+      );
+      return [];
+    };
+    const found = await perform(readRemote(repository), packing.git);
+    const remote = found instanceof Fault || needsWholeHistory(site) ? null : found;
+    const read = async () => {
+      const plan = await planHistory(git, facts, site.stashes, remote?.name ?? null);
+      return { plan, filtered: head && repository.workTree ? await filteredFiles(git, head, plan) : [] };
+    };
+    const planned = await read().catch(errorMessage);
+    if (typeof planned === 'string') return giveUp(planned);
+    const { plan, filtered } = planned;
+    const idLength = head?.length ?? attemptOr(40, () => orThrow(repository.format).idLength);
+
+    const staged = site.files.flatMap(({ index = [] }) =>
+      index.filter(({ mode }) => mode !== GITLINK).map(({ id }) => id),
+    );
+    const tagObjects = plan.refs.filter(({ id, target }) => id !== target).map(({ id }) => id);
+    const range = [...plan.tips.map(({ id }) => id), ...plan.prerequisites.map((id) => `^${id}`)];
+    for (const request of [
+      { name: 'commits.bundle', header: bundleHeader(plan, idLength), input: range, revisions: true },
+      { name: 'objects.pack', header: '', input: [...staged, ...tagObjects], revisions: false },
+    ].filter(({ input }) => input.length > 0)) {
+      const failure = await addPack(git, { ...request, name: `${packed.folder}/${request.name}` }, packing);
+      if (failure !== undefined) return giveUp(failure);
+      packed.parts.add(request.name);
+    }
+
+    const indexLines = site.files.flatMap(({ path, index }) =>
+      index
+        ? [
+            `0 ${'0'.repeat(idLength)} 0\t${path}`,
+            ...index.map(({ mode, id, stage }) => `${mode} ${id} ${stage}\t${path}`),
+          ]
+        : [],
+    );
+    await this.addList('staged', indexLines, '\0');
+    await this.addList(
+      'refs',
+      plan.refs.map(({ id, name }) => `${id} ${name}`),
+      '\n',
+    );
+    for (const name of MERGE_FILES)
+      await this.addList(name, [readStateFile(repository, name)].filter(Boolean), '\n');
+    packed.history = { remote: remote?.url ?? null, idLength, shallow: plan.shallow };
+
+    const operation = readOperation(repository, null);
+    if (operation && operation.kind !== 'merge') {
+      packing.warnings.push(
+        `The ${operation.kind} in ${site.path} will not resume after a restore. Its commits and files are in the rescue.`,
+      );
+    }
+    if (plan.tips.length > 0 && existsSync(join(repository.commonDir, 'lfs', 'objects'))) {
+      packing.warnings.push(
+        `${site.path} uses Git LFS. Only the versions of LFS files that are in the work tree are in the rescue.`,
+      );
+    }
+    return filtered;
+  }
+
+  async addFiles(files: readonly ChangedFile[]): Promise<void> {
+    const { site, packing, packed } = this;
+    const copied: ChangedFile[] = [];
+    for (const file of files.filter(({ onDisk }) => onDisk)) {
+      packing.progress.signal?.throwIfAborted();
+      const path = pathIn(site.path, file.path);
+      const plain = isUtf8(file.path);
+      const name = plain ? `files/${toText(file.path)}` : `raw-names/${packed.rawNames.length}`;
+      const { stamp, problem } = await copyInto(
+        packing.archive,
+        `${packed.folder}/${name}`,
+        path,
+        packing.progress,
+      );
+      packing.onFile();
+      if (problem) packing.warnings.push(`${path.toString()} ${problem}`);
+      if (stamp === undefined) continue;
+      if (!problem) packing.stamps.push({ path, stamp });
+      if (plain) packed.parts.add('files');
+      else packed.rawNames.push(file.path);
+      copied.push(file);
+    }
+    const pathsOf = (list: readonly ChangedFile[]) => list.map(({ path }) => path);
+    await this.addList('deleted', pathsOf(files.filter((file) => file.replacesHead && !file.onDisk)), '\0');
+    await this.addList('replaced', pathsOf(copied.filter((file) => file.replacesHead)), '\0');
+    await this.addList('intent-to-add', pathsOf(copied.filter((file) => file.intentToAdd)), '\0');
+  }
+}
+
+export async function packSite(
+  site: Site,
+  files: ChangedFile[],
+  folder: string,
+  packing: Packing,
+): Promise<PackedSite> {
+  const packer = new SitePacker(site, folder, packing);
+  const filtered = site.git ? await packer.addHistory(site.git) : [];
+  const listed = new Set(filtered.length > 0 ? site.files.map(({ path }) => path) : []);
+  const extra = filtered
+    .filter((path) => !listed.has(path) && existsSync(pathIn(site.path, path)))
+    .map((path): ChangedFile => ({ path, state: 'modified', onDisk: true, replacesHead: true }));
+  await packer.addFiles([...files, ...extra]);
+  return packer.packed;
+}

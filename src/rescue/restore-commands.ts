@@ -1,0 +1,124 @@
+import { basename, posix, relative, sep } from 'node:path';
+import { escapeOctal, toBytes, type Bytes } from '../system/bytes';
+import { isInside } from '../system/paths';
+import type { SiteRepository } from './model';
+import { MERGE_FILES, type PackedSite } from './pack-site';
+
+/** A shell word that is only ever data, and can't end a Markdown code block. */
+export function quote(bytes: Bytes): string {
+  if (/^[\w ./@:+,=()-]*$/.test(bytes)) return `'${bytes}'`;
+  // Command substitution drops final newlines, so they are written out.
+  return `"$(printf '${escapeOctal(bytes)}')${'\n'.repeat(/\n*$/.exec(bytes)?.[0].length ?? 0)}"`;
+}
+
+const REFUSE_USED_CLONE = [
+  'if [ -n "$(git status --porcelain -uall; git rev-list -n 1 --branches --not --remotes)" ]; then',
+  '  echo "$PWD has work of its own. Restore into a fresh clone." >&2; exit 1',
+  'fi',
+];
+
+const RESTORE_REFS = [
+  "git for-each-ref --format='delete %(refname)' refs/heads | git update-ref --no-deref --stdin",
+  'while read -r id name; do',
+  '  if git cat-file -e "$id^{}" 2>/dev/null; then git update-ref "$name" "$id"',
+  '  else echo "Skipped $name: it was pushed, and the remote no longer has it." >&2; fi',
+  'done <"$from/refs"',
+];
+
+function historySteps(
+  { site, parts, history }: PackedSite,
+  { head, headRef, ownsRefs }: SiteRepository,
+): string[] {
+  const part = (name: string, ...lines: string[]) => (parts.has(name) ? lines : []);
+  const cleared = ['deleted', 'replaced'].filter((name) => parts.has(name)).map((name) => `"$from/${name}"`);
+  return [
+    ...(ownsRefs ? REFUSE_USED_CLONE : []),
+    ...part('commits.bundle', 'git bundle unbundle "$from/commits.bundle" >/dev/null'),
+    ...part('objects.pack', 'git index-pack --stdin <"$from/objects.pack" >/dev/null'),
+    ...(history?.shallow ?? []).map(
+      (id) => `git rev-list --quiet ${id} 2>/dev/null || echo ${id} >>"$(git rev-parse --git-path shallow)"`,
+    ),
+    head ? `git checkout -q --detach ${head}` : 'git read-tree --reset -u "$(git mktree </dev/null)"',
+    ...part('refs', ...RESTORE_REFS),
+    ...(headRef ? [`git symbolic-ref HEAD ${quote(headRef)}`] : []),
+    ...site.stashes
+      .toReversed()
+      .map(
+        ({ id, subject }) =>
+          `git update-ref --create-reflog -m ${quote(toBytes(subject || 'stash'))} refs/stash ${id}`,
+      ),
+    // Git removes the files that were deleted or will be replaced, with the folders that this empties.
+    ...(head && cleared.length > 0
+      ? [
+          `cat ${cleared.join(' ')} | git update-index -z --force-remove --stdin`,
+          'kept=$(git write-tree); git read-tree HEAD; git read-tree --reset -u "$kept"; git read-tree HEAD',
+        ]
+      : []),
+    ...part('staged', 'git update-index -z --index-info <"$from/staged"'),
+    ...MERGE_FILES.flatMap((name) => part(name, `cp "$from/${name}" "$(git rev-parse --git-path ${name})"`)),
+  ];
+}
+
+function fileSteps({ parts, rawNames, history }: PackedSite): string[] {
+  return [
+    ...(parts.has('files') ? ['cp -RP "$from/files/." .'] : []),
+    ...rawNames.map(
+      (name, index) =>
+        `mkdir -p ./${quote(posix.dirname(name))}; cp -P "$from/raw-names/${index}" ./${quote(name)}`,
+    ),
+    ...(history && parts.has('intent-to-add')
+      ? ['git --literal-pathspecs add -N -f --pathspec-from-file="$from/intent-to-add" --pathspec-file-nul']
+      : []),
+  ];
+}
+
+/** Run in the parent's folder, these make the site's own folder and enter it. */
+function enterSteps({ site, history }: PackedSite, parent: PackedSite): string[] {
+  const inside = isInside(parent.site.path, site.path);
+  const route = quote(toBytes(relative(parent.site.path, site.path).replaceAll(sep, '/')));
+  const to = inside ? `to=./${route}` : `to="$PWD-"${quote(toBytes(basename(site.path)))}`;
+  if (site.kind === 'worktree' && history && parent.history) {
+    // The bundle may hold the only copy of the commit, so it comes first.
+    const unbundle =
+      '[ ! -e "$from/commits.bundle" ] || git bundle unbundle "$from/commits.bundle" >/dev/null';
+    return [to, unbundle, `git worktree add -q --detach "$to" ${site.git?.head ?? 'HEAD'}`, 'cd "$to"'];
+  }
+  if (site.submoduleName && history?.remote && parent.history) {
+    const url = `"$(git config ${quote(toBytes(`submodule.${site.submoduleName}.url`))})"`;
+    const clone = `{ git --literal-pathspecs submodule -q init -- "$to"; git clone -q -- ${url} "$to"; }`;
+    return [to, `[ -e "$to/.git" ] || ${clone}`, 'cd "$to"'];
+  }
+  return [to, 'mkdir -p "$to"', 'cd "$to"'];
+}
+
+function startSteps({ site, history }: PackedSite): string[] {
+  if (history?.remote)
+    return ['[ -e .git ] || { echo "Run this at the top of a fresh clone." >&2; exit 1; }'];
+  if (history)
+    return [`[ -e .git ] || git init -q --object-format=${history.idLength === 64 ? 'sha256' : 'sha1'}`];
+  return site.kind === 'folder'
+    ? ['[ -z "$(ls -A)" ] || { echo "Run this in an empty folder." >&2; exit 1; }']
+    : [];
+}
+
+/** The shell commands that restore a site and those inside it, from the folder that is to hold it. */
+export function restoreCommands(
+  packed: PackedSite,
+  all: readonly PackedSite[],
+  parent?: PackedSite,
+): string[] {
+  const { site, history, folder } = packed;
+  const children = all.filter((other) => other.site.parent === site);
+  return [
+    `from="$rescue/${folder}"`,
+    ...(parent ? enterSteps(packed, parent) : []),
+    ...startSteps(packed),
+    ...(history && site.git ? historySteps(packed, site.git) : []),
+    ...fileSteps(packed),
+    ...children.flatMap((child) => [
+      '(',
+      ...restoreCommands(child, all, packed).map((line) => `  ${line}`),
+      ')',
+    ]),
+  ];
+}
