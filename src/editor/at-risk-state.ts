@@ -1,0 +1,120 @@
+import * as vscode from 'vscode';
+import { fateJudge } from '../context/location';
+import { groupAtRisk, type FateOf, type Group } from '../present/at-risk-groups';
+import type { Pressure } from '../present/environment-item';
+import { losingEvent } from '../present/words';
+import type { AtRisk } from '../rescue/model';
+import type { AtRiskMonitor } from '../rescue/monitor';
+import { attemptOr } from '../system/fault';
+import { isInside, realPath } from '../system/paths';
+import { onDidGainFocus, type Contexts } from './contexts';
+import { unsavedEditors, type Unsaved } from './unsaved-editors';
+import { WorkTreeWatchers } from './work-tree-watchers';
+
+const NEEDS_TRUST = 'Git is not run in Restricted Mode. Trust this workspace to see what is at risk.';
+const VIRTUAL = 'A virtual folder has no files on this machine to check.';
+
+/** The work at risk in this window. It is computed only where work won't last, or while the view shows. */
+export class AtRiskState implements vscode.Disposable {
+  /** Undefined until a scan has answered. */
+  found?: AtRisk;
+  groups: Group[] = [];
+  unsaved: Unsaved[] = [];
+
+  private monitor?: Promise<AtRiskMonitor>;
+  private fateOf?: FateOf;
+  private temporary = false;
+  private viewVisible = false;
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly edits = new WorkTreeWatchers(() => this.poke());
+  private readonly subscriptions: vscode.Disposable[];
+
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly contexts: Contexts) {
+    const { workspace, window } = vscode;
+    const checkEditors = () => this.checkEditors();
+    this.subscriptions = [
+      this.changed,
+      this.edits,
+      contexts.onDidChangeActive(() => this.fateOf ?? this.configure()),
+      contexts.onDidReconfigure(() => this.configure()),
+      onDidGainFocus(() => this.poke()),
+      workspace.onDidSaveTextDocument(() => this.poke()),
+      workspace.onDidChangeTextDocument(checkEditors),
+      workspace.onDidCloseTextDocument(checkEditors),
+      window.tabGroups.onDidChangeTabs(checkEditors),
+    ];
+  }
+
+  /** Null unless the workspace is known not to survive a stop or a rebuild. */
+  get pressure(): Pressure['atRisk'] {
+    if (!this.temporary || !this.found) return null;
+    const count = this.groups.reduce((sum, { doomed }) => sum + doomed, this.unsaved.length);
+    return { count, complete: this.found.problems.length === 0 };
+  }
+
+  setViewVisible(visible: boolean): void {
+    this.viewVisible = visible;
+    if (!this.temporary) this.configure();
+  }
+
+  async refresh(): Promise<void> {
+    await (await this.monitor)?.refresh();
+  }
+
+  dispose(): void {
+    this.stop();
+    vscode.Disposable.from(...this.subscriptions).dispose();
+  }
+
+  private poke(): void {
+    void this.monitor?.then((monitor) => monitor.poke());
+  }
+
+  private stop(): void {
+    void this.monitor?.then((monitor) => monitor.dispose());
+    this.monitor = undefined;
+  }
+
+  private configure(): void {
+    const { contexts } = this;
+    const roots = contexts.roots();
+    const fateOf = (this.fateOf = fateJudge(roots[0] ?? '', contexts.circumstances()));
+    this.temporary = roots.some((root) => losingEvent(fateOf(attemptOr(root, () => realPath(root)))));
+    this.stop();
+    if (!this.temporary && !this.viewVisible) {
+      this.accept(undefined);
+    } else if (!vscode.workspace.isTrusted) {
+      this.accept({ sites: [], problems: [NEEDS_TRUST] });
+    } else {
+      const virtual = roots.length < (vscode.workspace.workspaceFolders?.length ?? 0) ? [VIRTUAL] : [];
+      const accept = ({ sites, problems }: AtRisk) =>
+        this.accept({ sites, problems: [...problems, ...virtual] });
+      this.monitor = import('../rescue/monitor').then(
+        ({ AtRiskMonitor }) => new AtRiskMonitor(roots, () => contexts.circumstances().git, accept),
+      );
+    }
+  }
+
+  private accept(found: AtRisk | undefined): void {
+    if (!found && !this.found) return;
+    const place = this.contexts.active.snapshot?.place;
+    this.found = found;
+    this.groups = found && place && this.fateOf ? groupAtRisk(found, this.fateOf, place) : [];
+    this.unsaved = found ? unsavedEditors() : [];
+    const paths = found?.sites.map(({ path }) => path) ?? [];
+    const outermost = paths.filter((path) => !paths.some((other) => other !== path && isInside(other, path)));
+    this.edits.watch(outermost.map((path) => vscode.Uri.file(path)));
+    this.changed.fire();
+  }
+
+  private checkEditors(): void {
+    if (!this.found) return;
+    const unsaved = unsavedEditors();
+    const names = (editors: Unsaved[]) => editors.map(({ uri }) => uri.toString()).join('\n');
+    if (names(unsaved) === names(this.unsaved)) return;
+    this.unsaved = unsaved;
+    this.changed.fire();
+  }
+}

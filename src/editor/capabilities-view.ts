@@ -1,0 +1,51 @@
+import * as vscode from 'vscode';
+import { capabilityRows, resourceRows, type CapabilityRow } from '../present/capability-rows';
+import { visible } from '../system/text';
+import type { Contexts } from './contexts';
+
+type Node = CapabilityRow | { evidence: string };
+
+const ICONS: Record<CapabilityRow['mood'], [icon: string, colour?: string]> = {
+  good: ['check'],
+  bad: ['warning', 'list.warningForeground'],
+  info: ['dashboard'],
+  unknown: ['question'],
+};
+
+function treeItem(node: Node): vscode.TreeItem {
+  if ('evidence' in node) {
+    const label = visible(node.evidence);
+    return { label, tooltip: label, accessibilityInformation: { label: `Evidence: ${label}` } };
+  }
+  const [icon, colour] = ICONS[node.mood];
+  const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+  return {
+    id: node.label,
+    label: node.label,
+    description: node.value,
+    tooltip: node.details.join('\n'),
+    iconPath: new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined),
+    collapsibleState: node.mood === 'info' ? Collapsed : Expanded,
+    accessibilityInformation: { label: `${node.label}: ${node.value}` },
+  };
+}
+
+export function registerCapabilitiesView(contexts: Contexts): vscode.Disposable {
+  const changed = new vscode.EventEmitter<void>();
+  let rows: CapabilityRow[] = [];
+  return vscode.Disposable.from(
+    changed,
+    vscode.window.registerTreeDataProvider<Node>('runContext.capabilities', {
+      onDidChangeTreeData: changed.event,
+      getTreeItem: treeItem,
+      getChildren: (node) =>
+        !node ? rows : 'details' in node ? node.details.map((evidence) => ({ evidence })) : [],
+    }),
+    contexts.onDidChangeActive((snapshot) => {
+      const next = [...capabilityRows(snapshot), ...resourceRows(snapshot)];
+      if (JSON.stringify(next) === JSON.stringify(rows)) return;
+      rows = next;
+      changed.fire();
+    }),
+  );
+}
