@@ -1,0 +1,72 @@
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+
+/** What programs need in order to start. Nothing else of this machine's environment reaches a test. */
+const KEPT = /^(PATH|PATHEXT|SYSTEMROOT|WINDIR|COMSPEC|NODE_V8_COVERAGE|WINE\w+)$/i;
+
+function builtEnvironment(home, temp) {
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => KEPT.test(name))),
+    HOME: home,
+    USERPROFILE: home,
+    TMPDIR: temp,
+    TEMP: temp,
+    TMP: temp,
+    LANG: 'C.UTF-8',
+    TZ: 'UTC',
+    GIT_CONFIG_NOSYSTEM: '1',
+  };
+}
+
+let root;
+
+/** A new, empty folder by its native real path. All of them are removed when the process exits. */
+function scratch(name = 'case') {
+  if (!root) {
+    root = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), 'run-context-')));
+    // Tests that drop root still need to reach their folders.
+    fs.chmodSync(root, 0o755);
+    process.once('exit', () => fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  }
+  const folder = fs.mkdtempSync(path.join(root, `${name}-`));
+  fs.chmodSync(folder, 0o755);
+  return folder;
+}
+
+/** Writes `{ 'a/b.txt': text }` under `folder`. */
+function write(folder, files) {
+  for (const [name, content] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    fs.writeFileSync(path.join(folder, name), content);
+  }
+  return folder;
+}
+
+/** Runs `action` with these variables set, or unset where the value is undefined. */
+async function withVariables(variables, action) {
+  const before = Object.keys(variables).map((name) => [name, process.env[name]]);
+  const apply = (entries) =>
+    entries.forEach(([name, value]) =>
+      value === undefined ? delete process.env[name] : (process.env[name] = value),
+    );
+  apply(Object.entries(variables));
+  try {
+    return await action();
+  } finally {
+    apply(before);
+  }
+}
+
+/** Root may read and write anything, so permission tests run as nobody. */
+async function asOrdinaryUser(action) {
+  const isRoot = process.getuid() === 0;
+  if (isRoot) process.seteuid(65534);
+  try {
+    return await action();
+  } finally {
+    if (isRoot) process.seteuid(0);
+  }
+}
+
+module.exports = { asOrdinaryUser, builtEnvironment, scratch, withVariables, write };

@@ -1,0 +1,113 @@
+const { spawnSync } = require('node:child_process');
+const path = require('node:path');
+const { builtEnvironment, scratch, withVariables, write } = require('./environment');
+const { currentGit, systemGit } = require('./tools');
+
+const AUTHOR = { NAME: 'Fixture', EMAIL: 'fixture@example.invalid', DATE: '1700000000 +0000' };
+const SETTINGS = {
+  'gc.auto': '0',
+  'maintenance.auto': 'false',
+  'protocol.file.allow': 'always',
+  'init.defaultBranch': 'main',
+  'core.longpaths': 'true',
+};
+
+/** A real git, with a fixed identity and no config but its own. */
+class Git {
+  constructor(program) {
+    this.program = program;
+    const home = scratch('git-home');
+    this.env = {
+      ...builtEnvironment(home, home),
+      PATH: path.dirname(program) + path.delimiter + process.env.PATH,
+      GIT_EDITOR: 'true',
+      GIT_TEMPLATE_DIR: '',
+      GIT_CONFIG_COUNT: String(Object.keys(SETTINGS).length),
+    };
+    Object.entries(SETTINGS).forEach(([key, value], index) =>
+      Object.assign(this.env, { [`GIT_CONFIG_KEY_${index}`]: key, [`GIT_CONFIG_VALUE_${index}`]: value }),
+    );
+    for (const [part, value] of Object.entries(AUTHOR))
+      Object.assign(this.env, { [`GIT_AUTHOR_${part}`]: value, [`GIT_COMMITTER_${part}`]: value });
+    this.version = /\d+\.\d+/.exec(this.run(home, '--version'))[0];
+  }
+
+  atLeast(version) {
+    return this.version.localeCompare(version, 'en', { numeric: true }) >= 0;
+  }
+
+  spawn(cwd, args, options) {
+    return spawnSync(this.program, args, {
+      cwd,
+      env: this.env,
+      encoding: 'utf8',
+      maxBuffer: 1 << 28,
+      ...options,
+    });
+  }
+
+  /** The output less its last newline, or null when git fails. */
+  attempt(cwd, ...args) {
+    const { status, stdout } = this.spawn(cwd, args);
+    return status === 0 ? stdout.replace(/\n$/, '') : null;
+  }
+
+  run(cwd, ...args) {
+    return this.feed(cwd, '', ...args);
+  }
+
+  feed(cwd, input, ...args) {
+    const { status, stdout, stderr, error } = this.spawn(cwd, args, { input });
+    if (status !== 0) throw new Error(`git ${args.join(' ')}: ${stderr || error}`);
+    return stdout.replace(/\n$/, '');
+  }
+
+  commit(folder, message, files = { 'file.txt': `${message}\n` }) {
+    write(folder, files);
+    this.run(folder, 'add', '-A');
+    this.run(folder, 'commit', '-qm', message);
+    return this.run(folder, 'rev-parse', 'HEAD');
+  }
+
+  /** A repository with one commit on main. */
+  create(folder = scratch('repo'), ...options) {
+    write(folder, { 'file.txt': 'first\n' });
+    this.run(folder, 'init', '-q', ...options);
+    this.commit(folder, 'first');
+    return folder;
+  }
+
+  /** A clone of a new bare repository, which holds `files`. */
+  cloned(files = {}, ...options) {
+    const base = scratch('cloned');
+    const seed = this.create(write(path.join(base, 'seed'), files), ...options);
+    this.run(base, 'clone', '-q', '--bare', seed, 'widget.git');
+    this.run(base, 'clone', '-q', 'widget.git', 'widget');
+    return { base, remote: path.join(base, 'widget.git'), repo: path.join(base, 'widget') };
+  }
+
+  /** The oracle: commit, branch, dirty and default branch, by git's own word. */
+  answers(folder) {
+    const under = (prefix, ref) => (ref?.startsWith(prefix) ? ref.slice(prefix.length) : null);
+    const status = this.attempt(folder, '--no-optional-locks', 'status', '--porcelain');
+    return {
+      commitSha: this.attempt(folder, 'rev-parse', '--verify', '-q', 'HEAD'),
+      branch: under('refs/heads/', this.attempt(folder, 'symbolic-ref', '-q', 'HEAD')),
+      dirty: status === null ? null : status !== '',
+      defaultBranch: under(
+        'refs/remotes/origin/',
+        this.attempt(folder, 'symbolic-ref', '-q', 'refs/remotes/origin/HEAD'),
+      ),
+    };
+  }
+
+  /** Runs `action` with this git first on PATH, where the code under test finds it. */
+  onPath(action) {
+    return withVariables({ PATH: this.env.PATH }, action);
+  }
+}
+
+const git = new Git(systemGit);
+const newGit = currentGit && currentGit !== systemGit ? new Git(currentGit) : git;
+
+module.exports = { Git, git, newGit, gits: [...new Set([git, newGit])] };
