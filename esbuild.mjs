@@ -15,7 +15,7 @@ const common = {
 /** What `import()` asks for becomes a file of its own, so that starting up does not load it. */
 const LAZY_MODULES = [
   ...['rescue', 'scan', 'monitor', 'show-object', 'download'].map((name) => `rescue/${name}`),
-  ...['present/panel', 'present/report', 'editor/rescue-flow', 'editor/at-risk-nodes'],
+  ...['present/panel', 'present/report', 'editor/copy-actions', 'editor/rescue-flow', 'editor/at-risk-nodes'],
 ];
 const lazyName = (path) => `lazy-${basename(path)}`;
 const lazyImports = {

@@ -10,7 +10,6 @@ import { registerEnvironmentItem } from './editor/environment-item';
 import { registerExplanationView } from './editor/explanation-view';
 import { registerLog } from './editor/log';
 import { registerRepositoryItem } from './editor/repository-item';
-import { registerRescueCommand } from './editor/rescue-command';
 import { registerSaveNotice } from './editor/save-notice';
 
 export function activate(context: vscode.ExtensionContext): RunContextApi {
@@ -27,8 +26,7 @@ export function activate(context: vscode.ExtensionContext): RunContextApi {
     registerExplanationView(contexts, context.extensionUri),
     registerAtRiskView(atRisk),
     registerAtRiskDocuments(contexts, atRisk),
-    registerCommands(contexts, atRisk),
-    registerRescueCommand(contexts, context.globalStorageUri),
+    registerCommands(contexts, atRisk, context.globalStorageUri),
     registerSaveNotice(contexts, context.globalState),
     registerIntegrations(contexts, atRisk),
     registerLog(contexts),

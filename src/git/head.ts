@@ -4,7 +4,7 @@ import { realPath } from '../system/paths';
 import type { Env } from '../system/variables';
 import { nameUnder, resolveRef, type Resolution } from './refs';
 import { findRepository, type Repository } from './repository';
-import { whileBusy, type Task } from './task';
+import { whileBusy, type GitResult, type Task } from './task';
 
 export interface Head {
   /** The real path of the opened folder; null when it can't be reached. */
@@ -37,9 +37,10 @@ function readFromFiles(root: string, env: Env): Pick<Head, 'folder' | 'repositor
 }
 
 function* askGit(cwd: string, why: Fault): Task<Resolution> {
-  const refused = (failure: string) => new Fault('unfamiliar', `${why.message}, and ${failure}`);
+  const refused = ({ code, failure }: GitResult) =>
+    new Fault(code === null ? 'unfamiliar' : 'damaged', `${why.message}, and ${String(failure)}`);
   const both = yield { cwd, args: ['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'] };
-  if (both.code === null) return { chain: [], id: null, fault: refused(both.failure as string) };
+  if (both.code === null) return { chain: [], id: null, fault: refused(both) };
   const [, id, name] =
     (both.code === 0 && /^([0-9a-f]{40,64})\n(HEAD|refs\/[^\n]+)\n/.exec(both.stdout)) || [];
   if (id && name) return { chain: name === 'HEAD' ? [name] : ['HEAD', name], id };
@@ -47,12 +48,12 @@ function* askGit(cwd: string, why: Fault): Task<Resolution> {
   // One process can't answer on a branch with no commits, or when a tag is called HEAD.
   const symbolic = yield { cwd, args: ['symbolic-ref', '-q', 'HEAD'] };
   if (symbolic.code !== 0 && symbolic.code !== 1) {
-    return { chain: [], id: null, fault: refused(symbolic.failure as string) };
+    return { chain: [], id: null, fault: refused(symbolic) };
   }
   const chain = symbolic.code === 0 ? ['HEAD', trimAsciiEnd(symbolic.stdout)] : ['HEAD'];
   const commit = yield { cwd, args: ['rev-parse', '--verify', '-q', 'HEAD'] };
   if (commit.code === 0) return { chain, id: trimAsciiEnd(commit.stdout) };
-  return { chain, id: null, fault: commit.code === 1 ? undefined : refused(commit.failure as string) };
+  return { chain, id: null, fault: commit.code === 1 ? undefined : refused(commit) };
 }
 
 /** Commit and branch from the files, or from git when the files are unfamiliar. */

@@ -34,7 +34,7 @@ function withoutUserAndPort(rest: string): string {
   const [first] = readings;
   if (!first) return rest.slice(rest.lastIndexOf('@') + 1).replace(/:[^/]*/, '');
 
-  const query = /[?#].*/s.exec(
+  const query = /[?#]\w+=.*/s.exec(
     readings.find((reading) => reading.qualified && reading.hasPath)?.path ?? '',
   )?.[0];
   const candidates = readings.filter(({ hasPath, path }) => hasPath && path.length > (query?.length ?? 0));

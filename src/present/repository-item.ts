@@ -51,10 +51,11 @@ function dirtyMark({ head, dirty, branch }: GitState): string {
   return dirty === null ? '?' : dirty ? '*' : '';
 }
 
-function fill(format: string, { git, workspace }: Snapshot): string {
+function fill(format: string, snapshot: Snapshot): string {
+  const { git, workspace } = snapshot;
   const values = new Map([
     ['name', shorten(workspace.name, MAX_NAME)],
-    ['branch', position(git, (name) => shorten(name, MAX_BRANCH))],
+    ['branch', snapshot.root === '' ? '' : position(git, (name) => shorten(name, MAX_BRANCH))],
     ['dirty', dirtyMark(git)],
     ['commit', commitText(git)],
     ['id', workspace.id ?? ''],

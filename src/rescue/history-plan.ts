@@ -20,6 +20,8 @@ export interface HistoryPlan {
   /** The bundle's refs; none when a clone has everything. */
   tips: Ref[];
   prerequisites: string[];
+  /** False when the remote is known to have nothing, so that a restore needs no clone. */
+  needsClone: boolean;
   /** Commits in the bundle whose parents this shallow clone never had. */
   shallow: string[];
 }
@@ -82,6 +84,7 @@ export async function planHistory(
     refs,
     tips: wanted.filter(({ target }) => commits.has(target)),
     prerequisites: boundary,
+    needsClone: pushed.length > 0,
     shallow: shallow.split('\n').filter((id) => commits.has(id)),
   };
 }

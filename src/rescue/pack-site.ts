@@ -110,7 +110,11 @@ class SitePacker {
     );
     for (const name of MERGE_FILES)
       await this.addList(name, [readStateFile(repository, name)].filter(Boolean), '\n');
-    packed.history = { remote: remote?.url ?? null, idLength, shallow: plan.shallow };
+    packed.history = {
+      remote: remote && plan.needsClone ? remote.url : null,
+      idLength,
+      shallow: plan.shallow,
+    };
 
     const operation = readOperation(repository, null);
     if (operation && operation.kind !== 'merge') {

@@ -115,7 +115,9 @@ describe('extension', () => {
     const missing = (uri) => Promise.reject(vscode.FileSystemError.FileNotFound(uri));
     const provider = {
       ...folderOnly,
-      ...Object.fromEntries(['readFile', 'writeFile', 'createDirectory', 'delete', 'rename'].map((name) => [name, missing])),
+      ...Object.fromEntries(
+        ['readFile', 'writeFile', 'createDirectory', 'delete', 'rename'].map((name) => [name, missing]),
+      ),
       watch: () => ({ dispose() {} }),
       onDidChangeFile: new vscode.EventEmitter().event,
     };

@@ -1,0 +1,153 @@
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { AtRiskMonitor } = require('../../out/rescue/monitor');
+const { scanAtRisk } = require('../../out/rescue/scan');
+const { showObject } = require('../../out/rescue/show-object');
+const { scratch, write } = require('../support/environment');
+const { git } = require('../support/git');
+const { buildLayout } = require('../support/layouts');
+const { becomes } = require('../support/wait');
+
+const options = { trusted: true, env: process.env };
+
+function describeAll({ sites, problems }) {
+  const lines = sites.flatMap(({ kind, files, ignored, stashes, commits }) =>
+    [
+      ...files.map((file) => `${file.state} ${file.path}`),
+      ...ignored.map((name) => `ignored ${name}`),
+      ...[...stashes, ...commits].map(({ source, subject }) => `${source}: ${subject}`),
+    ].map((line) => (kind === 'repository' ? line : `${kind}, ${line}`)),
+  );
+  return [...lines, ...problems].sort();
+}
+const atRisk = async (...roots) => describeAll(await scanAtRisk(roots, options));
+
+describe('work at risk', () => {
+  it('is nothing in a fresh clone', async () => assert.deepEqual(await atRisk(git.cloned().repo), []));
+
+  it('has commits on any branch, on a tag and on a detached HEAD, and stashes', async () => {
+    const { repo } = git.cloned();
+    for (const [line, subject] of [
+      ['switch -qc side', 'on a branch'],
+      ['switch -q --detach main', 'on a tag'],
+    ]) {
+      git.run(repo, ...line.split(' '));
+      git.commit(repo, subject);
+    }
+    git.run(repo, 'tag', 'v1');
+    git.commit(repo, 'on nothing');
+    git.run(write(repo, { 'file.txt': 'x' }), 'stash', '-qm', 'idea');
+    assert.deepEqual(await atRisk(repo), [
+      'detached HEAD: on nothing',
+      'side: on a branch',
+      'stash@{0}: On (no branch): idea',
+      'v1: on a tag',
+    ]);
+  });
+
+  it('has every kind of changed file, also those that config or flags hide from status', async () => {
+    const { repo } = git.cloned({
+      staged: '',
+      gone: '',
+      assumed: '',
+      skipped: '',
+      same: '',
+      '.gitignore': '.env\n*.log\nbig.json\nbuild/\n',
+    });
+    git.run(repo, 'config', 'status.showUntrackedFiles', 'no');
+    git.run(repo, 'update-index', '--assume-unchanged', 'assumed', 'same');
+    git.run(repo, 'update-index', '--skip-worktree', 'skipped');
+    write(repo, {
+      'file.txt': 'x',
+      staged: 'x',
+      assumed: 'x',
+      skipped: 'x',
+      'new/a b': '',
+      '.env': '',
+      'notes.log': '',
+      'big.json': Buffer.alloc(1 << 20),
+      'build/a.json': '',
+    });
+    fs.rmSync(path.join(repo, 'gone'));
+    git.run(repo, 'add', 'staged');
+    assert.deepEqual(await atRisk(repo), [
+      'deleted gone',
+      'ignored .env',
+      'modified assumed',
+      'modified file.txt',
+      'modified skipped',
+      'staged staged',
+      'untracked new/a b',
+    ]);
+  });
+
+  it('reaches submodules, worktrees and nested repositories, and counts each thing once', async () => {
+    const { repo, base } = git.cloned();
+    git.run(repo, 'submodule', '-q', 'add', git.cloned().remote, 'lib');
+    git.run(repo, 'commit', '-qm', 'lib');
+    git.run(repo, 'worktree', 'add', '-q', '--detach', '../side');
+    write(base, { 'side/new': '', 'widget/lib/new': '' });
+    git.create(path.join(repo, 'nested'));
+    const expected = [
+      'main: lib',
+      'nested, main: first',
+      'submodule, untracked new',
+      'worktree, untracked new',
+    ];
+    assert.deepEqual(await atRisk(repo, path.join(repo, 'lib'), repo), expected);
+    assert.deepEqual(await atRisk(path.join(repo, '.git/refs')), expected);
+  });
+
+  it('has the commits of a bare repository, and all of a plain folder', async () => {
+    assert.deepEqual(await atRisk(git.cloned().remote), ['main: first']);
+    const folder = write(scratch(), { 'a/b': '' });
+    assert.deepEqual(await atRisk(folder, path.join(folder, 'a')), ['folder, untracked a/b']);
+  });
+
+  it("says that it can't tell in a damaged repository", async () => {
+    assert.match(
+      (await atRisk(buildLayout(git, 'broken_head_text', scratch()).folder)).join(),
+      /could not be checked: .*HEAD is damaged/,
+    );
+  });
+
+  it('is followed by the monitor through a commit, a push and a dropped stash', async () => {
+    const { repo } = git.cloned();
+    git.run(repo, 'worktree', 'add', '-q', '--detach', '../side');
+    const plain = scratch();
+    let found;
+    const monitor = new AtRiskMonitor(
+      [repo, plain],
+      () => options,
+      (result) => (found = describeAll(result)),
+    );
+    try {
+      await monitor.refresh();
+      git.run(repo, 'switch', '-qc', 'deep/topic');
+      git.commit(repo, 'local');
+      git.run(write(repo, { 'file.txt': 'x' }), 'stash', '-qm', 'idea');
+      await becomes(() => found, ['deep/topic: local', 'stash@{0}: On deep/topic: idea']);
+      git.run(repo, 'push', '-q', 'origin', 'deep/topic');
+      git.run(repo, 'stash', 'drop', '-q');
+      await becomes(() => found, []);
+      write(plain, { new: '' });
+      monitor.poke();
+      await becomes(() => found, ['folder, untracked new']);
+    } finally {
+      monitor.dispose();
+    }
+  });
+
+  it('can be shown: a commit, a stash, and a file as HEAD has it', async () => {
+    const repo = git.create();
+    git.run(write(repo, { new: 'größe' }), 'stash', '-qu');
+    const show = (shown) => showObject(repo, shown, options);
+    assert.match(await show({ kind: 'commit', id: git.run(repo, 'rev-parse', 'HEAD') }), /^\+first$/m);
+    assert.match(await show({ kind: 'stash', id: git.run(repo, 'rev-parse', 'stash') }), /^\+größe$/m);
+    assert.deepEqual(
+      [await show({ kind: 'file', path: 'file.txt' }), await show({ kind: 'file', path: 'new' })],
+      ['first\n', ''],
+    );
+  });
+});

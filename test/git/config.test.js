@@ -1,0 +1,83 @@
+const assert = require('node:assert/strict');
+const fc = require('fast-check');
+const { parseConfig } = require('../../out/git/config');
+const { toBytes } = require('../../out/system/bytes');
+const { scratch } = require('../support/environment');
+const { newGit: git } = require('../support/git');
+
+const joined = (...parts) => fc.tuple(...parts).map((list) => list.join(''));
+const blank = fc.constantFrom('', '', ' ', '\t', '  ');
+const comment = fc.constantFrom('', '', ' # note "', ';x\\');
+const header = joined(
+  blank,
+  fc.constantFrom(
+    '[remote "origin"]',
+    '[REMOTE "Or ig\\"in\\\\"]',
+    '[core]',
+    '[remote.Old]',
+    '[url  "a.b\\c"]',
+    '[x "größe"]',
+  ),
+  comment,
+);
+const piece = fc.constantFrom(
+  'word',
+  'https://h/o/r.git',
+  ' ',
+  '\t',
+  '"a b"',
+  '" # ; "',
+  '""',
+  '\\\n',
+  '\\n',
+  '\\t',
+  '\\b',
+  '\\"',
+  '\\\\',
+  '=',
+  'é\u00a0',
+  '[x]',
+);
+const value = fc.array(piece, { maxLength: 5 }).map((pieces) => pieces.join(''));
+const name = fc.constantFrom('url', 'URL', 'push-Url2');
+const entry = fc.oneof(
+  joined(blank, name, blank, fc.constant('='), blank, value, comment),
+  joined(blank, name, blank),
+  fc.constant('\turl = plain'),
+);
+const mistake = fc.constantFrom('[a "b', '[a "b" ]', '[]', '1x = y', 'a = "b', 'a = \\q', 'a b', 'a # b');
+const line = fc.oneof(
+  { arbitrary: entry, weight: 20 },
+  { arbitrary: header, weight: 6 },
+  { arbitrary: comment, weight: 3 },
+  { arbitrary: mistake, weight: 1 },
+);
+
+describe('the config parser', () => {
+  it('reads generated files as git config does, and rejects those that git rejects', () => {
+    const folder = scratch();
+    const file = fc.tuple(
+      fc.constantFrom('', '\ufeff'),
+      header,
+      fc.array(line, { maxLength: 8 }),
+      fc.constantFrom('\n', '\r\n'),
+      fc.constantFrom('', '\n'),
+    );
+    fc.assert(
+      fc.property(file, ([bom, first, lines, newline, last]) => {
+        const text = bom + ([first, ...lines].join('\n') + last).replaceAll('\n', newline);
+        require('node:fs').writeFileSync(`${folder}/config`, text);
+        const { status, stdout } = git.spawn(folder, ['config', '--file', 'config', '--list', '-z']);
+        const parse = () => parseConfig(toBytes(text), 'config');
+        if (status !== 0) return void assert.throws(parse, { kind: 'unfamiliar' });
+        assert.equal(
+          parse()
+            .map(({ key, value }) => (value === null ? `${key}\0` : `${key}\n${value}\0`))
+            .join(''),
+          stdout,
+        );
+      }),
+      { numRuns: 600 },
+    );
+  });
+});

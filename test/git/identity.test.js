@@ -1,0 +1,87 @@
+const assert = require('node:assert/strict');
+const { execFile } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+const { promisify } = require('node:util');
+const { xxhash3 } = require('hash-wasm');
+const { captureRunContext, captureWorkspaceIdentity } = require('../../out/core');
+const { scratch, withVariables, write } = require('../support/environment');
+const { posixOnly } = require('../support/gates');
+const { git } = require('../support/git');
+const { fingerprint } = require('../support/trees');
+
+const saltOf = (folder) => fs.readFileSync(path.join(folder, '.vx', 'workspace-id'), 'utf8').trim();
+
+function withRemote(url) {
+  const repo = git.create();
+  git.run(repo, 'remote', 'add', 'origin', url);
+  return repo;
+}
+
+describe('the workspace id', () => {
+  const rules =
+    '[url "https://github.com/"]\ninsteadOf = gh:\n[url "https://mirror.example/"]\ninsteadOf = https://github.com/\n';
+  const withUserRules = (action) =>
+    withVariables({ HOME: write(scratch(), { '.gitconfig': rules }) }, action);
+
+  it("expands a shorthand through the user's config, but follows no mirror rule", () =>
+    withUserRules(() => {
+      for (const url of ['gh:o/r', 'https://github.com/o/r'])
+        assert.deepEqual(captureWorkspaceIdentity(withRemote(url)), { id: '71379b8785207db3', name: 'r' });
+      assert.equal(captureWorkspaceIdentity(withRemote('git@host:2222/o/r')).id, '306e196a6065871b');
+    }));
+
+  it('never slips to a salt when the remote needs a git that is missing', async () => {
+    const repo = withRemote('gh:o/r');
+    assert.equal((await withVariables({ PATH: '' }, () => captureWorkspaceIdentity(repo))).id, null);
+    assert.equal(fs.existsSync(path.join(repo, '.vx')), false);
+  });
+
+  it('is null, with nothing written, until it is asked for', async () => {
+    const repo = git.create();
+    const before = fingerprint(repo);
+    assert.deepEqual((await captureRunContext(repo)).workspace, {
+      id: null,
+      name: path.basename(repo),
+      source: null,
+    });
+    assert.deepEqual(fingerprint(repo), before);
+  });
+
+  it("puts the salt in the work tree's root, and leaves the repository clean", async () => {
+    const repo = git.create(write(scratch(), { 'sub/a': '' }));
+    const { id } = captureWorkspaceIdentity(path.join(repo, 'sub'));
+    assert.match(saltOf(repo), /^[0-9a-f-]{36}$/);
+    assert.equal(id, await xxhash3(saltOf(repo)));
+    assert.equal(git.answers(repo).dirty, false);
+    fs.rmSync(path.join(repo, '.vx/workspace-id'));
+    assert.notEqual(captureWorkspaceIdentity(repo).id, id);
+    assert.equal(git.answers(repo).dirty, false);
+  });
+
+  it('leaves it clean when .vx has a tracked ignore file of its own', () => {
+    const repo = git.create(write(scratch(), { '.vx/.gitignore': 'cache\n' }));
+    assert.match(captureWorkspaceIdentity(repo).id, /^[0-9a-f]{16}$/);
+    assert.equal(git.answers(repo).dirty, false);
+  });
+
+  it('is the same for processes that race to create it', async () => {
+    const repo = git.create();
+    const ask = () => promisify(execFile)(process.execPath, [require.resolve('../../out/cli'), 'id', repo]);
+    const ids = new Set(
+      (await Promise.all(Array.from({ length: 8 }, ask))).map(({ stdout }) => stdout.trim()),
+    );
+    assert.deepEqual([...ids], [await xxhash3(saltOf(repo))]);
+    assert.deepEqual(fs.readdirSync(path.join(repo, '.vx')), ['.gitignore', 'workspace-id']);
+  });
+
+  posixOnly('needs symlinks')('follows no symlink, and falls back to the path', async () => {
+    for (const name of ['.vx', '.vx/workspace-id']) {
+      const [folder, elsewhere] = [scratch(), scratch()];
+      fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+      fs.symlinkSync(name === '.vx' ? elsewhere : path.join(elsewhere, 'victim'), path.join(folder, name));
+      assert.equal(captureWorkspaceIdentity(folder).id, await xxhash3(folder));
+      assert.deepEqual(fs.readdirSync(elsewhere), []);
+    }
+  });
+});

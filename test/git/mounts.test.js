@@ -1,0 +1,112 @@
+const assert = require('node:assert/strict');
+const { spawnSync } = require('node:child_process');
+const { scratch } = require('../support/environment');
+const { letters } = require('../support/facts');
+const { UNSHARE, withMounts } = require('../support/gates');
+const { git } = require('../support/git');
+const { Machine } = require('../support/machine');
+
+const CLI = require.resolve('../../out/cli');
+
+function output([program, ...args], env) {
+  const { status, stdout, stderr } = spawnSync(program, args, { env, encoding: 'utf8' });
+  assert.equal(status, 0, stderr);
+  return JSON.parse(stdout);
+}
+
+/** The snapshot of /w on a made-up machine, after these shell lines. */
+function snapshotAfter(setUp, options) {
+  const machine = new Machine(options);
+  try {
+    return output(machine.wrap([process.execPath, CLI, '/w', '--json'], ['mkdir -p /w', ...setUp]), {
+      ...machine.env,
+      NODE_V8_COVERAGE: '',
+    });
+  } finally {
+    machine.remove();
+  }
+}
+
+describe('real mounts', () => {
+  const volume = (name) => [`mkdir -p /volumes/${name}/_data`, `mount --bind /volumes/${name}/_data /w`];
+  const docker = { files: { '.dockerenv': '' } };
+  const ROWS = {
+    'a disk': [[], 'kuu', 'a disk'],
+    tmpfs: [['mount -t tmpfs tmpfs /w'], 'lll', 'memory'],
+    overlay: [[], 'ull', "the container's own layer", { container: true, ...docker }],
+    'a bind': [['mount --bind /workspaces /w'], 'kuu', 'a bind mount', { container: true, ...docker }],
+    'a read-only bind': [
+      ['mount --bind /tmp /w', 'mount -o remount,bind,ro /w'],
+      'kuu',
+      'a bind mount, read-only',
+    ],
+    'a named volume': [volume('src'), 'kkk', 'a named volume', docker],
+    'an anonymous volume': [volume('0f'.repeat(32)), 'ull', 'an anonymous volume', docker],
+    'a symlink into a mount with a space in its name': [
+      ['mkdir "/a b"', 'mount -t tmpfs tmpfs "/a b"', 'rmdir /w', 'ln -s "/a b" /w'],
+      'lll',
+      'memory',
+    ],
+  };
+  for (const [name, [setUp, fate, words, options]] of Object.entries(ROWS)) {
+    withMounts(name, () => {
+      const { storage, storageEvidence } = snapshotAfter(setUp, options);
+      assert.deepEqual([letters(storage.workspace), storageEvidence.workspace.mount], [fate, words]);
+    });
+  }
+
+  withMounts('a home in memory, and read-only temp and workspace folders', () => {
+    const { capabilities, workspace, venues } = snapshotAfter([
+      'mount -t tmpfs tmpfs /home/dev',
+      'mount -t tmpfs -o ro tmpfs /tmp',
+      'mount -t tmpfs -o ro tmpfs /w',
+    ]);
+    assert.deepEqual(
+      [capabilities.persistDisk, capabilities.tmpdirWritable, workspace.source, venues],
+      [false, false, 'path', []],
+    );
+  });
+
+  withMounts('the search for a repository stops at a mount, as git does', () => {
+    const lines = 'mkdir "$1/m"; mount -t tmpfs tmpfs "$1/m"; "$2" "$3" "$1/m" --json';
+    assert.equal(
+      output([...UNSHARE, 'sh', '-ec', lines, 'sh', git.create(), process.execPath, CLI]).git.head,
+      'no-repository',
+    );
+  });
+
+  withMounts('with no watches left, the tracker says so and still refreshes on request', () => {
+    const program = `(async () => {
+      const { Tracker } = require(${JSON.stringify(require.resolve('../../out/context/tracker'))});
+      const { circumstances, handMadeRepository } = require(${JSON.stringify(require.resolve('../support/tracking'))});
+      const tracker = new Tracker(handMadeRepository({}, process.argv[1]), circumstances, () => {});
+      await tracker.current();
+      handMadeRepository({ '.git/HEAD': 'ref: refs/heads/next' }, tracker.root);
+      tracker.poke();
+      console.log(JSON.stringify(await tracker.current()));
+      tracker.dispose();
+    })()`;
+    // The limit belongs to the new user namespace, so the machine's own is untouched.
+    const lines = 'echo 0 >/proc/sys/user/max_inotify_watches; exec "$@"';
+    const { git: state, problems } = output([
+      'unshare',
+      '--map-root-user',
+      'sh',
+      '-ec',
+      lines,
+      'sh',
+      process.execPath,
+      '-e',
+      program,
+      scratch(),
+    ]);
+    assert.equal(state.branch, 'next');
+    assert.match(
+      problems
+        .filter(({ field }) => field === 'watch')
+        .map(({ message }) => message)
+        .join('|'),
+      /^The system has no file watches left[^|]*$/,
+    );
+  });
+});

@@ -1,0 +1,215 @@
+const assert = require('node:assert/strict');
+const { createHash } = require('node:crypto');
+const fs = require('node:fs');
+const path = require('node:path');
+const { scratch, write } = require('../support/environment');
+const { linuxOnly, posixOnly } = require('../support/gates');
+const { git, newGit } = require('../support/git');
+const { buildLayout } = require('../support/layouts');
+const { rescueOf, restore, runRestore, stateOf, unpack } = require('../support/rescue');
+const { fingerprint } = require('../support/trees');
+
+async function roundTrip(repo, remote) {
+  const [expected, bytes] = [stateOf(repo), fingerprint(repo)];
+  const result = await rescueOf(repo);
+  assert.deepEqual(fingerprint(repo), bytes);
+  const restored = restore(result.output, remote);
+  assert.deepEqual(stateOf(restored), expected);
+  return { ...result, restored };
+}
+
+const layout = (name, tool = git) => buildLayout(tool, name, scratch()).folder;
+
+describe('rescue', () => {
+  it('works mid-merge, and the merge can be finished', async () => {
+    const { restored } = await roundTrip(layout('merge_conflict'));
+    git.commit(restored, 'resolved');
+    assert.ok(git.run(restored, 'rev-parse', 'HEAD^2'));
+  });
+
+  it('keeps what a rebase stashed by itself, and says that the rebase will not resume', async () => {
+    const repo = layout('rebase_merge');
+    git.run(repo, 'rebase', '--abort');
+    git.attempt(write(repo, { 'src/deep/a.txt': 'set aside' }), 'rebase', '--autostash', 'main');
+    const { output, warnings } = await rescueOf(repo);
+    assert.match(warnings.join(), /rebase .* will not resume/);
+    assert.equal(git.run(restore(output), 'show', 'stash:src/deep/a.txt'), 'set aside');
+  });
+
+  it('works on a branch with no commits', async () => {
+    const repo = write(layout('unborn'), { staged: 'one', loose: 'two' });
+    git.run(repo, 'add', 'staged');
+    await roundTrip(repo);
+  });
+
+  it('works in a shallow clone, with and without its remote', async () => {
+    const repo = layout('shallow');
+    git.commit(repo, 'local');
+    await roundTrip(repo, path.join(repo, '../up'));
+    git.run(repo, 'remote', 'set-head', 'origin', '-d');
+    git.run(repo, 'remote', 'remove', 'origin');
+    await roundTrip(repo);
+  });
+
+  it('works in a partial clone and with SHA-256', async () => {
+    const partial = layout('partial_clone');
+    git.commit(partial, 'local');
+    await roundTrip(partial, path.join(partial, '../up'));
+    await roundTrip(write(layout('sha256'), { loose: 'x' }));
+  });
+
+  it('works with reftable', () =>
+    newGit.onPath(async () => {
+      const repo = layout('reftable', newGit);
+      newGit.run(repo, 'remote', 'set-head', 'origin', '-d');
+      newGit.run(repo, 'remote', 'remove', 'origin');
+      assert.equal(
+        git.run(restore((await rescueOf(repo)).output), 'rev-parse', 'main'),
+        newGit.run(repo, 'rev-parse', 'main'),
+      );
+    }));
+
+  it('works in a folder that is no repository, with a repository inside it', async () => {
+    const folder = write(scratch(), { 'notes.txt': 'mine', 'deep/er/x': 'x' });
+    const inner = write(git.create(path.join(folder, 'deep/inner')), { 'file.txt': 'edited' });
+    const restored = restore((await rescueOf(folder)).output);
+    assert.deepEqual(fingerprint(restored, { skipGit: true }), fingerprint(folder, { skipGit: true }));
+    assert.deepEqual(stateOf(path.join(restored, 'deep/inner')), stateOf(inner));
+  });
+
+  it('takes linked worktrees, inside and outside the repository', async () => {
+    const { repo, remote, base } = git.cloned();
+    const [outside, inside] = [path.join(base, 'side'), path.join(repo, 'trees/in')];
+    git.run(repo, 'worktree', 'add', '-q', '--detach', outside);
+    git.run(repo, 'worktree', 'add', '-q', '-b', 'topic', inside);
+    for (const folder of [outside, inside]) {
+      git.commit(folder, `only in ${path.basename(folder)}`);
+      write(folder, { 'file.txt': 'edited' });
+    }
+    const { restored } = await roundTrip(repo, remote);
+    assert.deepEqual(
+      [`${restored}-side`, path.join(restored, 'trees/in')].map(stateOf),
+      [outside, inside].map(stateOf),
+    );
+  });
+
+  it('does not depend on a pushed branch that the remote has since lost', async () => {
+    const { repo, remote } = git.cloned();
+    for (const name of ['merged', 'continued']) {
+      git.run(repo, 'switch', '-qc', name, 'main');
+      git.commit(repo, name);
+      git.run(repo, 'push', '-q', 'origin', name);
+      git.run(remote, 'branch', '-qD', name);
+    }
+    const tip = git.commit(repo, 'unpushed');
+    git.run(remote, 'gc', '-q', '--prune=now');
+    assert.equal(git.run(restore((await rescueOf(repo)).output, remote), 'rev-parse', 'continued'), tip);
+  });
+
+  it('writes a bundle that git fetches from, and a manifest with the hash of every entry', async () => {
+    const { repo, remote, base } = git.cloned();
+    const tip = git.commit(repo, 'local');
+    const { folder, read } = unpack((await rescueOf(write(repo, { new: 'new' }))).output);
+    git.run(base, 'clone', '-q', remote, 'other');
+    git.run(
+      path.join(base, 'other'),
+      'pull',
+      '-q',
+      path.join(folder, 'repositories/1/commits.bundle'),
+      'main',
+    );
+    assert.equal(git.run(path.join(base, 'other'), 'rev-parse', 'HEAD'), tip);
+
+    const { formatVersion, entries } = JSON.parse(read('manifest.json'));
+    assert.equal(formatVersion, 1);
+    assert.deepEqual(
+      [...entries.map((entry) => entry.path), 'manifest.json'].sort(),
+      Object.keys(fingerprint(folder)).sort(),
+    );
+    for (const entry of entries)
+      assert.equal(
+        entry.sha256,
+        createHash('sha256')
+          .update(fs.readFileSync(path.join(folder, entry.path)))
+          .digest('hex'),
+      );
+  });
+
+  it('takes unsaved editors apart from their files, and ignored files only when they are chosen', async () => {
+    const repo = write(git.create(write(scratch(), { '.gitignore': '.env*\n' })), {
+      '.env': 'chosen',
+      '.env.other': 'not chosen',
+    });
+    const unsaved = [
+      { name: path.join(repo, 'file.txt'), text: 'typed' },
+      { name: 'picture.png', text: null },
+    ];
+    const { output, warnings } = await rescueOf(repo, {
+      unsaved,
+      ignored: [path.join(repo, '.env'), path.join(scratch(), 'stray')],
+    });
+    assert.equal(unpack(output).read('unsaved/1-file.txt'), 'typed');
+    assert.deepEqual(fs.readdirSync(restore(output)).sort(), ['.env', '.git', '.gitignore', 'file.txt']);
+    assert.equal(fs.readFileSync(path.join(repo, 'file.txt'), 'utf8'), 'first\n');
+    assert.match(warnings.join(), /stray is outside.*picture\.png are not in the rescue/);
+  });
+
+  it('has one block of commands for each workspace folder, and no credential', async () => {
+    const repos = [layout('remote_with_fake_token'), git.create()].sort();
+    const { output } = await rescueOf(repos);
+    repos.forEach((repo, block) =>
+      assert.deepEqual(stateOf(restore(output, undefined, block)), stateOf(repo)),
+    );
+    const { read } = unpack(output);
+    assert.doesNotMatch(read('RESTORE.md') + read('manifest.json'), /NOT-A-REAL-TOKEN/i);
+  });
+
+  it('warns that other versions of LFS files are left out', async () => {
+    assert.match(
+      (await rescueOf(write(git.create(), { '.git/lfs/objects/ab': '' }))).warnings.join(),
+      /Git LFS/,
+    );
+  });
+
+  posixOnly('needs run bits and file modes')('runs no hook, and is readable by its owner alone', async () => {
+    const repo = write(git.create(), { new: 'new' });
+    const hook = path.join(scratch(), 'hook');
+    fs.writeFileSync(hook, '#!/bin/sh\ntouch "$0.ran"\n', { mode: 0o755 });
+    fs.mkdirSync(path.join(repo, '.git/hooks'));
+    for (const name of ['reference-transaction', 'post-index-change', 'pre-commit'])
+      fs.symlinkSync(hook, path.join(repo, '.git/hooks', name));
+    git.run(repo, 'config', 'core.fsmonitor', hook);
+    git.run(repo, 'config', 'commit.gpgSign', 'true');
+    const { output } = await rescueOf(repo);
+    assert.equal(fs.existsSync(`${hook}.ran`), false);
+    assert.equal(fs.statSync(output).mode & 0o777, 0o600);
+  });
+
+  linuxOnly('only Linux allows file names that are not Unicode')(
+    'restores a name that is not UTF-8',
+    async () => {
+      const repo = git.create();
+      fs.writeFileSync(Buffer.from(`${repo}/caf\xe9\n`, 'latin1'), 'bytes');
+      await roundTrip(repo);
+    },
+  );
+
+  it('refuses to restore over other work', async () => {
+    const { repo } = git.cloned();
+    const { output } = await rescueOf(repo);
+    const bytes = fingerprint(write(repo, { 'file.txt': 'newer' }), { skipGit: true });
+    assert.match(runRestore(output, repo).stderr, /has work of its own/);
+    assert.deepEqual(fingerprint(repo, { skipGit: true }), bytes);
+  });
+
+  posixOnly('the fixture has a symlink and a run bit')(
+    'restores the version 1 file that every release must',
+    () => {
+      const fixtures = path.join(__dirname, '../fixtures');
+      assert.deepEqual(
+        stateOf(restore(path.join(fixtures, 'rescue-v1.tar.gz'))),
+        require('../fixtures/rescue-v1.json'),
+      );
+    },
+  );
+});

@@ -1,0 +1,51 @@
+// The made-up places that the UI tests and the screenshots share.
+const fs = require('node:fs');
+const path = require('node:path');
+const { git } = require('./git');
+
+const TOKEN = 'NOT-A-REAL-TOKEN';
+
+/** A clone with everything pushed. Its remote reads as a hosted one, and pushes go to a local bare one. */
+function project(machine, folder, files = {}) {
+  const cloned = git.cloned({
+    'README.md': '# Widget\n',
+    'src/index.js': 'export const answer = 42;\n',
+    '.gitignore': '.env\n',
+    ...files,
+  });
+  const repo = machine.outside(folder);
+  fs.mkdirSync(path.dirname(repo), { recursive: true });
+  fs.cpSync(cloned.repo, repo, { recursive: true });
+  git.run(
+    repo,
+    'remote',
+    'set-url',
+    'origin',
+    `https://ci:${TOKEN}@git.example.com/acme/${path.basename(folder)}.git`,
+  );
+  git.run(repo, 'remote', 'set-url', '--push', 'origin', cloned.remote);
+  return { repo, remote: cloned.remote, query: { folder: machine.inside(folder) } };
+}
+
+const inMinutes = (minutes) => String(Math.floor(Date.now() / 1000) + minutes * 60);
+
+const PLACES = {
+  laptop: () => ({ folder: '/home/dev/widget' }),
+  codespace: () => ({
+    folder: '/workspaces/widget',
+    container: true,
+    env: { CODESPACES: 'true' },
+    files: { '.dockerenv': '' },
+    setUp: ['mkdir -p /workspaces/.tmp', 'mount --bind /workspaces/.tmp /tmp'],
+  }),
+  devcontainer: () => ({
+    folder: '/workspaces/widget',
+    container: true,
+    env: { REMOTE_CONTAINERS: 'true' },
+    files: { '.dockerenv': '' },
+  }),
+  sandbox: () => ({ folder: '/home/dev/widget', env: { CLAUDE_CODE_REMOTE: 'true' } }),
+  slurm: () => ({ folder: '/home/dev/widget', env: { SLURM_JOB_ID: '7', SLURM_JOB_END_TIME: inMinutes(9) } }),
+};
+
+module.exports = { PLACES, TOKEN, project };

@@ -1,0 +1,146 @@
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const Ajv = require('ajv');
+const { progressPrinter } = require('../../out/cli/rescue-command');
+const { cli, cliInProcess } = require('../support/cli');
+const { scratch, write } = require('../support/environment');
+const { ID, handMadeRepository } = require('../support/tracking');
+
+const NO_GIT = { PATH: '' };
+
+describe('the built command and library', () => {
+  it('print a snapshot that fits the schema', () => {
+    const repo = handMadeRepository();
+    const { status, stdout } = cli([repo, '--json'], NO_GIT);
+    const snapshot = JSON.parse(stdout);
+    assert.ok(new Ajv({ allowUnionTypes: true }).validate(require('../../snapshot.schema.json'), snapshot));
+    assert.deepEqual([status, snapshot.git.commitSha, snapshot.git.dirty], [0, ID, null]);
+    assert.deepEqual(require('../../dist/core').captureGitContext(repo), {
+      commitSha: ID,
+      branch: 'main',
+      dirty: null,
+    });
+  });
+
+  it('print the id, the version and help', () => {
+    assert.equal(cli(['id', handMadeRepository()]).stdout, '71379b8785207db3\n');
+    assert.equal(cli(['--version']).stdout, `${require('../../package.json').version}\n`);
+    assert.match(cli(['rescue', '--help']).stdout, /Examples/);
+  });
+
+  it('rescue a plain folder', () => {
+    const output = path.join(scratch(), 'r.tar.gz');
+    const { status, stdout } = cli(['rescue', write(scratch(), { 'a/b': 'b' }), '--output', output], NO_GIT);
+    assert.equal(status, 0);
+    assert.match(stdout, /^Rescued 1 file, 0 commits/);
+    assert.match(
+      require('node:zlib').gunzipSync(fs.readFileSync(output)).toString(),
+      /repositories\/1\/files\/a\/b/,
+    );
+  });
+
+  it('load under 100 KB at activation', () =>
+    assert.ok(fs.statSync(require.resolve('../../dist/extension')).size < 100_000));
+});
+
+describe('the command line', () => {
+  const WRONG = [
+    [['--nope'], 2, /Unknown option --nope/],
+    [['rescue'], 2, /needs --output/],
+    [['rescue', '--output'], 2, /--output has a missing/],
+    [['--force'], 2, /only with rescue/],
+    [['resque', '.'], 2, /Unknown command resque/],
+    [['id', '.', '.'], 2, /Only one folder/],
+    [['no-such-folder'], 1, /no-such-folder does not exist/],
+    [[__filename], 1, /is not a folder/],
+  ];
+  for (const [args, code, cause] of WRONG) {
+    it(`says in one line: ${cause.source}`, async () => {
+      const { status, stdout, stderr } = await cliInProcess(args);
+      assert.deepEqual([status, stdout, stderr.split('\n').length], [code, '', 2]);
+      assert.match(stderr, cause);
+    });
+  }
+
+  it('answers --help before anything else', async () =>
+    assert.match((await cliInProcess(['gone', '-h'])).stdout, /Usage/));
+
+  it("exits with 1 when it can't tell the id, or what is at risk", async () => {
+    const repo = handMadeRepository({ '.git/config': '[include]\npath = x\n' });
+    assert.match((await cliInProcess(['id', repo], { env: NO_GIT })).stderr, /git was not found/);
+    const { status, stdout } = await cliInProcess(['at-risk', repo], { env: NO_GIT });
+    assert.equal(status, 1);
+    assert.match(stdout, /^Can't tell/);
+  });
+
+  it('leads with what would be lost, and aligns the rest', async () => {
+    const env = { ...NO_GIT, OX_EPHEMERAL: '1', SLURM_JOB_END_TIME: '1' };
+    const { stdout } = await cliInProcess([handMadeRepository()], { env });
+    assert.match(stdout, /^Files here are lost on stop\. Time left: time is up\.\n/);
+    assert.match(stdout, /^Branch {13}main\nCommit {13}1a2b/m);
+  });
+
+  it('uses colour only on a terminal, and never with NO_COLOR', async () => {
+    const coloured = async (options) => (await cliInProcess([scratch()], options)).stdout.includes('\x1b[');
+    assert.deepEqual(
+      [
+        await coloured({ isTTY: true }),
+        await coloured({}),
+        await coloured({ isTTY: true, env: { NO_COLOR: '1' } }),
+      ],
+      [true, false, false],
+    );
+  });
+
+  it('lets no control character from a repository through', async () => {
+    const repo = handMadeRepository({
+      '.git/HEAD': 'ref: refs/heads/a\u009b31m\n',
+      '.git/config': '[remote "origin"]\nurl = https://a.b/\x1b]0;x\x07\n',
+    });
+    for (const args of [[repo], [repo, '--json'], ['id', repo, '--json'], [`${repo}\x1b`]]) {
+      const { stdout, stderr } = await cliInProcess(args, { env: NO_GIT });
+      assert.doesNotMatch((stdout + stderr).replaceAll('\n', ''), /\p{Cc}/u);
+    }
+    assert.equal(JSON.parse((await cliInProcess([repo, '--json'])).stdout).git.branch, 'a\u009b31m');
+  });
+
+  it('lists work at risk as text, cut short, and whole as JSON', async () => {
+    const folder = write(
+      scratch(),
+      Object.fromEntries(Array.from({ length: 52 }, (_, index) => [`f${index}`, ''])),
+    );
+    assert.match(
+      (await cliInProcess(['at-risk', folder], { env: { OX_EPHEMERAL: '1' } })).stdout,
+      /^52 at risk.*\(52\): lost on stop.*and 2 more/s,
+    );
+    const { atRisk, schemaVersion } = JSON.parse((await cliInProcess(['at-risk', folder, '--json'])).stdout);
+    assert.deepEqual(
+      [schemaVersion, atRisk.count, atRisk.complete, atRisk.folders[0].files[0]],
+      [1, 52, true, { path: 'f0', state: 'untracked' }],
+    );
+  });
+
+  it('warns when the rescue file is itself temporary, and replaces one only with --force', async () => {
+    const args = [
+      'rescue',
+      write(scratch(), { a: '' }),
+      '-o',
+      path.join(scratch(), 'r.tar.gz'),
+      '--include-ignored',
+      'gone',
+    ];
+    const { stdout, stderr } = await cliInProcess(args, { env: { OX_EPHEMERAL: '1' }, isTTY: true });
+    assert.match(stdout, /but not everything/);
+    assert.match(stderr, /gone could not be read.*is itself lost on a stop/s);
+    assert.match((await cliInProcess(args)).stderr, /already exists.*--force/);
+    assert.equal(JSON.parse((await cliInProcess([...args, '--force', '--json'])).stdout).counts.files, 1);
+  });
+
+  it('shows progress once a rescue has run for a while', () => {
+    let [now, text] = [0, ''];
+    const print = progressPrinter({ write: (line) => (text += line) }, () => now);
+    for (now of [10, 2500, 2600]) print({ step: 'Writing', files: 1, totalFiles: 2, bytes: 2048 });
+    assert.equal(text, 'Writing: 1 of 2 files, 2 KiB\n');
+  });
+});

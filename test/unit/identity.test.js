@@ -1,0 +1,120 @@
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const fc = require('fast-check');
+const { xxhash3 } = require('hash-wasm');
+const { captureRunContext, captureWorkspaceIdentity, normalizeRemoteUrl } = require('../../out/core');
+const { xxh3 } = require('../../out/identity/xxh3');
+const { publishExclusively } = require('../../out/system/publish-file');
+const { scratch, write } = require('../support/environment');
+const { handMadeRepository } = require('../support/tracking');
+
+describe('XXH3-64', () => {
+  for (const [minLength, maxLength] of [
+    [0, 0],
+    [1, 3],
+    [4, 8],
+    [9, 16],
+    [17, 128],
+    [129, 240],
+    [241, 1023],
+    [1024, 1025],
+    [1026, 5000],
+  ]) {
+    it(`equals hash-wasm from ${minLength} to ${maxLength} bytes`, () =>
+      fc.assert(
+        fc.asyncProperty(fc.uint8Array({ minLength, maxLength, size: 'max' }), async (bytes) =>
+          assert.equal(xxh3(bytes), await xxhash3(bytes)),
+        ),
+      ));
+  }
+});
+
+describe('a remote URL', () => {
+  for (const { normal, id, urls } of require('../fixtures/remotes.json')) {
+    for (const url of urls) {
+      it(`${url} is ${normal}`, () => {
+        assert.equal(normalizeRemoteUrl(url), normal);
+        assert.equal(xxh3(normal), id);
+      });
+    }
+  }
+
+  const MORE = {
+    'https://host.example:8443/g/r@v2': 'host.example/g/r@v2',
+    'http://localhost:3000/r@v2': 'localhost/r@v2',
+    'https://u:p@host.example/r?token=a@b.example/c': 'host.example/r',
+    'https://tok/en@host.example/r': 'host.example/r',
+    'https://u:p@host:port/r': 'host/r',
+    'user:secret@host.example:o/r': 'host.example/o/r',
+    'user:secret@host.example/o/r': 'host.example/o/r',
+    'hg::https://u:secret@host.example//o/r': 'host.example/o/r',
+    'ext::sshpass -p secret ssh host %S o/r.git': 'o/r',
+    '\\\\Server\\share\\r.git': '/server/share/r',
+    '/srv/c#/r': '/srv/c#/r',
+  };
+  for (const [url, normal] of Object.entries(MORE))
+    it(`${url} is ${normal}`, () => assert.equal(normalizeRemoteUrl(url), normal));
+
+  it('loses every part of any password', () => {
+    const password = fc.string({ unit: fc.constantFrom(...'abc123@/:?#.%[]'), minLength: 1, maxLength: 12 });
+    const host = fc.constantFrom('git.example.com', 'git.example.com:8443', '10.0.0.1');
+    fc.assert(
+      fc.property(password, host, (secret, place) =>
+        assert.equal(
+          normalizeRemoteUrl(`https://user:${secret}@${place}/g/r.git`),
+          `${place.split(':')[0]}/g/r`,
+        ),
+      ),
+      { numRuns: 5000 },
+    );
+  });
+});
+
+describe('a workspace with no remote', () => {
+  it('keeps the id that a stored salt gives', async () => {
+    const folder = write(scratch(), { '.vx/workspace-id': '\ufeff github.com/o/r\r\n' });
+    assert.deepEqual(captureWorkspaceIdentity(folder), {
+      id: '71379b8785207db3',
+      name: path.basename(folder),
+    });
+    assert.equal((await captureRunContext(folder)).workspace.source, 'salt');
+  });
+
+  it('gets a salt once', () => {
+    const folder = handMadeRepository({ '.git/config': '' });
+    const { id } = captureWorkspaceIdentity(folder);
+    assert.equal(id, xxh3(fs.readFileSync(path.join(folder, '.vx/workspace-id'), 'utf8').trim()));
+    assert.equal(captureWorkspaceIdentity(folder).id, id);
+  });
+
+  it('takes its real path when the salt cannot be written', async () => {
+    for (const files of [{ '.vx': 'a file' }, { '.vx/workspace-id': ' \n' }]) {
+      const folder = write(scratch(), files);
+      assert.equal(captureWorkspaceIdentity(folder).id, xxh3(folder));
+      assert.equal((await captureRunContext(folder)).workspace.source, 'path');
+    }
+  });
+
+  it('has no id when the salt is too large or is a folder', () => {
+    for (const files of [{ '.vx/workspace-id': 'x'.repeat(65_537) }, { '.vx/workspace-id/x': '' }]) {
+      assert.equal(captureWorkspaceIdentity(write(scratch(), files)).id, null);
+    }
+  });
+
+  it('never publishes a file over another', () => {
+    const folder = write(scratch(), { draft: 'new', taken: 'old' });
+    assert.throws(() => publishExclusively(path.join(folder, 'draft'), path.join(folder, 'taken')), {
+      code: 'EEXIST',
+    });
+    assert.equal(fs.readFileSync(path.join(folder, 'taken'), 'utf8'), 'old');
+  });
+
+  it('leaves no name behind when publishing fails', () => {
+    const folder = scratch();
+    assert.throws(() => publishExclusively(path.join(folder, 'none'), path.join(folder, 'name')), {
+      code: 'ENOENT',
+    });
+    assert.deepEqual(fs.readdirSync(folder), []);
+  });
+});

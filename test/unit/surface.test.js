@@ -1,0 +1,42 @@
+// The public surface. A name may be added to test/fixtures/surface.json, and never taken out.
+const assert = require('node:assert/strict');
+const path = require('node:path');
+const { OPTIONS } = require('../../out/cli/arguments');
+const { contributes, bin, exports: entryPoints } = require('../../package.json');
+const pinned = require('../fixtures/surface.json');
+const { cliInProcess } = require('../support/cli');
+const { scratch, write } = require('../support/environment');
+const { ID, handMadeRepository } = require('../support/tracking');
+
+function fieldsOf(value, prefix = '') {
+  if (Array.isArray(value))
+    return [prefix, ...fieldsOf(value[0], `${prefix}[]`).filter((name) => !name.endsWith('[]'))];
+  if (typeof value !== 'object' || value === null) return [prefix];
+  return Object.entries(value).flatMap(([name, inner]) =>
+    fieldsOf(inner, prefix ? `${prefix}.${name}` : name),
+  );
+}
+
+const json = async (args, env) => JSON.parse((await cliInProcess([...args, '--json'], { env })).stdout);
+const withFile = () => write(scratch(), { a: '' });
+
+const SURFACE = {
+  exports: () => Object.keys(require('../../dist/core')),
+  entryPoints: () => [...Object.keys(bin), ...Object.keys(entryPoints)],
+  commands: () => contributes.commands.map(({ command }) => command),
+  views: () => contributes.views.runContext.map(({ id }) => id),
+  settings: () => Object.keys(contributes.configuration.properties),
+  tools: () => contributes.languageModelTools.map(({ name }) => name),
+  flags: () =>
+    Object.entries(OPTIONS).flatMap(([name, { short }]) => [`--${name}`, ...(short ? [`-${short}`] : [])]),
+  snapshot: async () =>
+    fieldsOf(await json([handMadeRepository({ '.git/MERGE_HEAD': ID })], { PATH: '', CODER: 'true' })),
+  atRisk: async () => fieldsOf((await json(['at-risk', withFile()])).atRisk),
+  rescue: async () => fieldsOf(await json(['rescue', withFile(), '-o', path.join(scratch(), 'r')])),
+};
+
+describe('the public surface', () => {
+  for (const [part, read] of Object.entries(SURFACE)) {
+    it(`has exactly the pinned ${part}`, async () => assert.deepEqual((await read()).sort(), pinned[part]));
+  }
+});

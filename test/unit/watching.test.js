@@ -1,0 +1,159 @@
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { canonicalizeWatchPath, captureGitContext } = require('../../out/core');
+const { Pacer } = require('../../out/context/pacer');
+const { PathWatcher } = require('../../out/context/path-watcher');
+const { asOrdinaryUser, scratch, write } = require('../support/environment');
+const { posixOnly } = require('../support/gates');
+const { ID, activeWatches, handMadeRepository, useTrackers } = require('../support/tracking');
+const { becomes, eventually } = require('../support/wait');
+
+/** As git does it. */
+function replace(folder, name, text) {
+  write(folder, { [`${name}.lock`]: text });
+  fs.renameSync(path.join(folder, `${name}.lock`), path.join(folder, name));
+}
+
+describe('canonicalizeWatchPath', () => {
+  it('makes a path absolute, and puts a missing suffix back', async () => {
+    const folder = write(scratch(), { file: '' });
+    for (const name of ['.', 'file', 'a/b']) {
+      assert.equal(
+        await canonicalizeWatchPath(path.relative('.', path.join(folder, name))),
+        path.join(folder, name),
+      );
+    }
+  });
+
+  it('gives ENOTDIR for a file as an ancestor, with the path as given', async () => {
+    const given = [write(scratch(), { file: '' }), 'file', '.', 'a', 'b'].join(path.sep);
+    await assert.rejects(canonicalizeWatchPath(given), { code: 'ENOTDIR', path: given });
+  });
+
+  posixOnly('needs symlinks')('follows a symlink, and rejects a loop', async () => {
+    const folder = scratch();
+    fs.symlinkSync(folder, path.join(folder, 'link'));
+    fs.symlinkSync('loop', path.join(folder, 'loop'));
+    assert.equal(await canonicalizeWatchPath(path.join(folder, 'link/new')), path.join(folder, 'new'));
+    await assert.rejects(canonicalizeWatchPath(path.join(folder, 'loop/new')), { code: 'ELOOP' });
+  });
+
+  posixOnly('needs file modes')('rejects an ancestor that cannot be listed', async () => {
+    const folder = scratch();
+    fs.chmodSync(folder, 0o111);
+    await assert.rejects(
+      asOrdinaryUser(() => canonicalizeWatchPath(path.join(folder, 'new'))),
+      { code: 'EACCES' },
+    );
+    fs.chmodSync(folder, 0o755);
+  });
+});
+
+describe('the pacer', () => {
+  it('runs one job at a time, and one more for all requests made meanwhile', async () => {
+    const finishers = [];
+    const pacer = new Pacer(() => new Promise((resolve) => finishers.push(resolve)), {
+      settleMs: 0,
+      minRestMs: 0,
+      restFactor: 0,
+    });
+    pacer.request();
+    await becomes(() => finishers.length, 1);
+    for (let count = 0; count < 10; count++) pacer.request();
+    finishers[0]();
+    await becomes(() => finishers.length, 2);
+    finishers[1]();
+    await pacer.flush();
+    assert.equal(finishers.length, 2);
+  });
+
+  it('rests in step with the time that a job took, unless it is flushed', async () => {
+    let runs = 0;
+    const pacer = new Pacer(() => new Promise((resolve) => setImmediate(resolve, runs++)), {
+      settleMs: 0,
+      minRestMs: 0,
+      restFactor: 1e9,
+    });
+    await pacer.runNow();
+    pacer.request();
+    assert.ok(pacer.expectedDelayMs > 1000);
+    assert.equal(runs, 1);
+    await pacer.flush();
+    assert.equal(runs, 2);
+    pacer.dispose();
+    await pacer.runNow();
+    assert.equal(runs, 2);
+  });
+});
+
+describe('the watcher', () => {
+  it('reports the paths that it was given and no others, and nothing after it is disposed of', async () => {
+    const [folder, seen] = [scratch(), new Set()];
+    const watcher = new PathWatcher((name) => seen.add(name));
+    assert.equal(await watcher.watch([path.join(folder, 'HEAD'), path.join(folder, 'a/b/c')]), true);
+    assert.equal(await watcher.watch([path.join(folder, 'HEAD'), path.join(folder, 'a/b/c')]), false);
+    write(folder, { other: '', 'a/x': '' });
+    replace(folder, 'HEAD', '');
+    await becomes(() => [...seen].sort(), ['a', 'head']);
+    watcher.dispose();
+    assert.equal(await watcher.watch([path.join(folder, 'HEAD')]), false);
+    await becomes(activeWatches, 0);
+  });
+});
+
+describe('the tracker', () => {
+  const start = useTrackers();
+  const track = (folder, options) => start(folder, { git: { trusted: false }, ...options });
+  const position = ({ snapshot }) => `${snapshot.git.branch} ${snapshot.git.commitSha}`;
+
+  it('follows HEAD into a new folder of refs, and a commit there', async () => {
+    const tracker = await track(handMadeRepository());
+    replace(tracker.root, '.git/HEAD', 'ref: refs/heads/a/b\n');
+    await becomes(() => position(tracker), 'a/b null');
+    for (const id of [ID, 'f'.repeat(40)]) {
+      replace(tracker.root, '.git/refs/heads/a/b', id);
+      await becomes(() => position(tracker), `a/b ${id}`);
+    }
+  });
+
+  it('survives the deletion of a watched folder, and does not hold it open', async () => {
+    const tracker = await track(handMadeRepository());
+    await fs.promises.rm(tracker.root, { recursive: true, maxRetries: 5 });
+    await eventually(() => assert.equal(fs.existsSync(tracker.root), false));
+    await becomes(() => tracker.snapshot.git.branch, null);
+    handMadeRepository({}, tracker.root);
+    await becomes(() => position(tracker), `main ${ID}`);
+  });
+
+  it('publishes only what changed, and leaves no timer when idle', async () => {
+    const tracker = await track(handMadeRepository());
+    await tracker.current();
+    await tracker.current();
+    const published = tracker.history.length;
+    tracker.poke();
+    await tracker.current();
+    assert.equal(tracker.history.length, published);
+    // The one timer is mocha's own.
+    assert.ok(process.getActiveResourcesInfo().filter((name) => name === 'Timeout').length <= 1);
+  });
+
+  it('takes new settings when it is invalidated, and makes a salt on request', async () => {
+    const settings = { ephemeral: false, persistentPaths: [], temporaryPaths: [] };
+    const tracker = await track(scratch(), { settings });
+    settings.ephemeral = true;
+    tracker.invalidate();
+    assert.equal((await tracker.current()).reason, 'user-config');
+    const { workspace } = await tracker.requestIdentity();
+    assert.deepEqual([workspace.source, tracker.snapshot.workspace], ['salt', workspace]);
+  });
+
+  posixOnly('needs file modes')('gives up on a file that stays denied, with the cause', async () => {
+    const repo = handMadeRepository();
+    fs.chmodSync(path.join(repo, '.git/refs/heads/main'), 0);
+    await asOrdinaryUser(async () => {
+      assert.deepEqual(captureGitContext(repo), { commitSha: null, branch: 'main', dirty: null });
+      assert.match((await track(repo)).snapshot.problems[0].message, /EACCES/);
+    });
+  });
+});
