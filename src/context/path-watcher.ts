@@ -1,10 +1,12 @@
-import { statSync, watch, type FSWatcher } from 'node:fs';
+import { readdirSync, statSync, watch, type FSWatcher } from 'node:fs';
 import { basename, dirname, isAbsolute } from 'node:path';
 import { canonicalizeWatchPath } from '../system/canonical-path';
 import { attemptOr, errorCode } from '../system/fault';
 
 /** As the last segment of a path: every entry of that folder but lock files. */
 export const ANY_ENTRY = '*';
+
+const RELEASE_MS = 50;
 
 interface Wanted {
   /** Tells a folder from another that took its place. */
@@ -16,6 +18,7 @@ interface Watch extends Wanted {
   /** Missing when the system refused. */
   handle?: FSWatcher;
   failure?: string;
+  release?: NodeJS.Timeout;
 }
 
 function identityOf(folder: string): string | null {
@@ -81,6 +84,7 @@ export class PathWatcher {
       const opened = await this.open(folder);
       if (this.disposed) opened.handle?.close();
       else this.watches.set(folder, { identity, names, ...opened });
+      if (!existing) this.releaseIfEmpty(folder);
       grown ||= opened.failure === undefined;
     }
     return grown && !this.disposed;
@@ -105,6 +109,7 @@ export class PathWatcher {
   private handle(folder: string, ownName: string, entry: string): void {
     const names = this.watches.get(folder)?.names;
     const name = entry.toLowerCase();
+    this.releaseIfEmpty(folder);
     // An event about the folder itself: the watch may be dead, and on Windows it holds the folder open.
     if (entry === '' || entry === ownName || isAbsolute(entry)) {
       this.close(folder);
@@ -114,7 +119,28 @@ export class PathWatcher {
     }
   }
 
+  /**
+   * On Windows a deleted folder lingers while it is watched, and no event need say so. So one that is
+   * empty soon after a change is let go for a moment, and then watched anew if it is still there.
+   */
+  private releaseIfEmpty(folder: string): void {
+    const watched = this.watches.get(folder);
+    if (process.platform !== 'win32' || !watched || watched.release) return;
+    /* c8 ignore start: Windows only */
+    watched.release = setTimeout(() => {
+      watched.release = undefined;
+      if (attemptOr([], () => readdirSync(folder)).length > 0) return;
+      watched.handle?.close();
+      watched.release = setTimeout(() => {
+        watched.handle = watched.release = undefined;
+        this.onChange('');
+      }, RELEASE_MS);
+    }, RELEASE_MS);
+    /* c8 ignore stop */
+  }
+
   private close(folder: string): void {
+    clearTimeout(this.watches.get(folder)?.release);
     this.watches.get(folder)?.handle?.close();
     this.watches.delete(folder);
   }

@@ -69,9 +69,9 @@ function groupNode<T>(label: string, fate: string, items: readonly T[], nodeOf: 
   };
 }
 
-export function rootNodes({ found, groups, unsaved }: AtRiskState): Node[] {
+export function rootNodes({ found, groups, unsaved, unsavedFate }: AtRiskState): Node[] {
   if (!found) return [];
-  const editors = groupNode('Unsaved editors', 'lost with the editor’s data', unsaved, ({ uri }) => ({
+  const editors = groupNode('Unsaved editors', unsavedFate, unsaved, ({ uri }) => ({
     item: row(vscode.workspace.asRelativePath(uri), 'unsaved', {
       iconPath: new vscode.ThemeIcon('circle-filled'),
       command: { command: 'vscode.open', title: 'Open', arguments: [uri] },

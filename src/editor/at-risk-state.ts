@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { fateJudge } from '../context/location';
 import { groupAtRisk, type FateOf, type Group } from '../present/at-risk-groups';
 import type { Pressure } from '../present/environment-item';
-import { losingEvent } from '../present/words';
+import { describeFate, losingEvent } from '../present/words';
 import type { AtRisk } from '../rescue/model';
 import type { AtRiskMonitor } from '../rescue/monitor';
 import { attemptOr } from '../system/fault';
@@ -52,6 +52,13 @@ export class AtRiskState implements vscode.Disposable {
     if (!this.temporary || !this.found) return null;
     const count = this.groups.reduce((sum, { doomed }) => sum + doomed, this.unsaved.length);
     return { count, complete: this.found.problems.length === 0 };
+  }
+
+  get unsavedFate(): string {
+    const { snapshot } = this.contexts.active;
+    return snapshot && losingEvent(snapshot.storage.workspace)
+      ? describeFate(snapshot.storage.workspace, snapshot.place)
+      : 'lost if closed unsaved';
   }
 
   setViewVisible(visible: boolean): void {

@@ -13,6 +13,7 @@ import { chooseDestination, DOWNLOAD, isRemoteWindow, rescueFileName } from './r
 import { unsavedEditors } from './unsaved-editors';
 
 const TITLE = 'Rescue Work at Risk';
+const PROGRESS_DELAY_MS = 500;
 const PROGRESS_INTERVAL_MS = 200;
 
 type Job<T> = (signal: AbortSignal, report: (message: string) => void) => Promise<T>;
@@ -125,13 +126,21 @@ export class RescueFlow implements vscode.Disposable {
   private async withProgress<T>(job: Job<T>): Promise<T> {
     const controller = new AbortController();
     this.running.add(controller);
-    try {
-      const options = { location: vscode.ProgressLocation.Notification, title: TITLE, cancellable: true };
-      return await vscode.window.withProgress(options, (progress, token) => {
+    let shown: vscode.Progress<{ message: string }> | undefined;
+    const result = job(controller.signal, (message) => shown?.report({ message }));
+    const options = { location: vscode.ProgressLocation.Notification, title: TITLE, cancellable: true };
+    // VS Code holds back notifications that come in quick succession, which would hide the result.
+    const timer = setTimeout(() => {
+      void vscode.window.withProgress(options, (progress, token) => {
+        shown = progress;
         token.onCancellationRequested(() => controller.abort());
-        return job(controller.signal, (message) => progress.report({ message }));
+        return result.catch(() => undefined);
       });
+    }, PROGRESS_DELAY_MS);
+    try {
+      return await result;
     } finally {
+      clearTimeout(timer);
       this.running.delete(controller);
     }
   }

@@ -26,13 +26,17 @@ const observed = evidenceOf('observed');
 const documented = evidenceOf('documented');
 const assumed = evidenceOf('assumed');
 
+/** The cause comes first: a narrow tree cuts the end off. */
 function fromReason(reason: string, consequence: string): Evidence {
-  return (isDeclared(reason) ? declared : documented)(reason, `${consequence}, because ${causeOf(reason)}.`);
+  return (isDeclared(reason) ? declared : documented)(
+    reason,
+    `${causeOf(reason).replace(/^the/, 'The')}, so ${consequence}.`,
+  );
 }
 
 function persistDisk({ facts, layers, reason }: Situation): Verdict<boolean> {
   const { home } = facts.folders;
-  if (reason) return [false, fromReason(reason, 'Files here are lost when this place ends')];
+  if (reason) return [false, fromReason(reason, 'files here are lost when this place ends')];
   if (isOverrideOff(facts.variable('OX_PERSIST_DISK')))
     return [false, declared('OX_PERSIST_DISK', 'OX_PERSIST_DISK is off.')];
   if (!home.writable) return [false, observed('home', 'The home folder cannot be written.')];
@@ -53,12 +57,12 @@ function envLifetime({ facts, layers, reason }: Situation): Verdict<Lifetime> {
     const { name, lifetime } = limited.venue;
     return [lifetime, documented(signalOf(limited.marker), `${name} usually lasts ${lifetime}.`)];
   }
-  if (reason === ENV_EPHEMERAL) return ['minutes', fromReason(reason, 'This place may end at any time')];
+  if (reason === ENV_EPHEMERAL) return ['minutes', fromReason(reason, 'this place may end at any time')];
   const codespace = layers.find(({ venue }) => venue.id === 'codespaces');
   const { provider } = ciContext(facts.variable);
   if (provider && !codespace)
     return ['minutes', documented('CI', `A CI job (${provider}) ends when its steps do.`)];
-  if (reason) return ['hours', fromReason(reason, 'This place will not last')];
+  if (reason) return ['hours', fromReason(reason, 'this place will not last')];
   if (codespace)
     return ['persistent', documented(signalOf(codespace.marker), 'A codespace lasts until it is deleted.')];
   return ['persistent', assumed('none', 'Nothing suggests a time limit.')];
@@ -87,7 +91,7 @@ function tmpdirWritable({ folders: { temp } }: Facts): Verdict<boolean> {
 function browser({ facts, reason }: Situation): Verdict<boolean> {
   if (isOverrideOff(facts.variable('OX_BROWSER')))
     return [false, declared('OX_BROWSER', 'OX_BROWSER is off.')];
-  if (reason) return [false, fromReason(reason, 'A sign-in is not expected to complete')];
+  if (reason) return [false, fromReason(reason, 'a sign-in is not expected to complete')];
   const { provider } = ciContext(facts.variable);
   if (provider) return [false, documented('CI', `Nobody is there to sign in during a CI job (${provider}).`)];
   if (facts.editor) return [true, documented('editor', 'The editor opens links on your own computer.')];

@@ -31,6 +31,7 @@ async function pathsOf({ path, git }: Site): Promise<string[]> {
 
 /** Keeps the list of work at risk current, at the pace of dirty tracking. */
 export class AtRiskMonitor {
+  private reported = '';
   private readonly abort = new AbortController();
   private readonly scans = new Pacer(() => this.scan(), STATUS_PACE);
   private readonly watcher = new PathWatcher(() => this.scans.request());
@@ -61,6 +62,12 @@ export class AtRiskMonitor {
     const result = await scanAtRisk(this.roots, { ...this.git(), signal: this.abort.signal });
     const paths = await Promise.all(result.sites.map(pathsOf));
     if (await this.watcher.watch(paths.flat())) this.scans.request();
-    if (!this.abort.signal.aborted) this.onResult(result);
+    const content = JSON.stringify([
+      result.problems,
+      result.sites.map((site) => ({ ...site, parent: null, git: site.git?.head })),
+    ]);
+    if (this.abort.signal.aborted || content === this.reported) return;
+    this.reported = content;
+    this.onResult(result);
   }
 }

@@ -1,7 +1,7 @@
-import { opendir, realpath, stat } from 'node:fs/promises';
+import { opendir, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { errorCode } from './fault';
-import { withUpperCaseDrive } from './paths';
+import { attempt, errorCode, Fault } from './fault';
+import { realPath } from './paths';
 
 /**
  * The spelling of a path that a watcher should get: absolute, with the native real path of its
@@ -11,14 +11,13 @@ import { withUpperCaseDrive } from './paths';
 export async function canonicalizeWatchPath(path: string): Promise<string> {
   const missing: string[] = [];
   for (let ancestor = resolve(path); ; ancestor = dirname(ancestor)) {
-    const real = await realpath(ancestor).catch((error: unknown) => {
-      const absent = errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
-      if (!absent || dirname(ancestor) === ancestor) throw cannotWatch(path, errorCode(error));
-    });
-    if (real !== undefined) {
+    const real = attempt(() => realPath(ancestor));
+    if (!(real instanceof Fault)) {
       if (missing.length > 0) await requireListableFolder(real, path);
-      return join(withUpperCaseDrive(real), ...missing);
+      return join(real, ...missing);
     }
+    const absent = real.code === 'ENOENT' || real.code === 'ENOTDIR';
+    if (!absent || dirname(ancestor) === ancestor) throw cannotWatch(path, real.code);
     missing.unshift(basename(ancestor));
   }
 }

@@ -1,6 +1,8 @@
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, relative, sep } from 'node:path';
-import { attemptOr } from './fault';
+import { attemptOr, errorCode } from './fault';
+
+const NAMESPACED_DRIVE = /^\\\\\?\\(?=[A-Za-z]:)/;
 
 /** VS Code writes `c:`, most other programs `C:`. One spelling keeps one folder one folder. */
 export function withUpperCaseDrive(path: string): string {
@@ -9,7 +11,14 @@ export function withUpperCaseDrive(path: string): string {
 
 /** The native call also expands Windows 8.3 aliases. */
 export function realPath(path: string): string {
-  return withUpperCaseDrive(realpathSync.native(path));
+  try {
+    return withUpperCaseDrive(realpathSync.native(path));
+  } catch (error) {
+    // Windows can't name some real folders this way: those on virtual drives, and very long ones under Wine.
+    if (errorCode(error) !== 'UNKNOWN' && errorCode(error) !== 'EISDIR') throw error;
+    /* c8 ignore next: Windows only */
+    return withUpperCaseDrive(realpathSync(path.replace(NAMESPACED_DRIVE, '')));
+  }
 }
 
 export function isInside(folder: string, path: string): boolean {

@@ -16,6 +16,8 @@ function builtEnvironment(home, temp) {
     LANG: 'C.UTF-8',
     TZ: 'UTC',
     GIT_CONFIG_NOSYSTEM: '1',
+    // Otherwise VS Code asks a login shell for this machine's variables.
+    VSCODE_CLI: '1',
   };
 }
 

@@ -46,6 +46,8 @@ class Workbench {
 
   async start({ settings = {}, restricted = false, setUp } = {}) {
     fs.cpSync(installedExtensions(), path.join(this.profile, 'extensions'), { recursive: true });
+    // Without its list, VS Code takes every extension in the folder, also one that a caller put there.
+    fs.rmSync(path.join(this.profile, 'extensions/extensions.json'));
     this.configure(settings);
     this.server = await startCodeServer({
       program: tools.codeServer,
@@ -61,11 +63,11 @@ class Workbench {
   async open(query) {
     await this.page?.context().close();
     const context = await this.browser.newContext({
-      viewport: { width: 1200, height: 800 },
+      viewport: { width: 1200, height: 900 },
       permissions: ['clipboard-read', 'clipboard-write'],
     });
     this.page = await context.newPage();
-    this.page.setDefaultTimeout(60_000);
+    this.page.setDefaultTimeout(45_000);
     await this.page.goto(`${this.server.origin}/?${new URLSearchParams(query)}`);
     await this.item('repository').waitFor();
   }

@@ -5,7 +5,7 @@ const { scratch, write } = require('../support/environment');
 const { git } = require('../support/git');
 const { PLACES, project } = require('../support/places');
 const { restore, stateOf, unpack } = require('../support/rescue');
-const { becomes } = require('../support/wait');
+const { becomes, eventually } = require('../support/wait');
 const { useWorkbench } = require('../support/workbench');
 
 describe('in an agent sandbox', () => {
@@ -116,7 +116,11 @@ describe('in an agent sandbox', () => {
       ),
     );
     await counts(5004);
-    await clickRow('1 to 500');
-    await becomes(async () => (await bench.rows('At Risk')).join(), /1 to 500,many\/0000, untracked/);
+    // A click is lost when the list is redrawn under it.
+    await eventually(async () => {
+      const closed = bench.pane('At Risk').locator('[aria-label="1 to 500"][aria-expanded="false"]');
+      if (await closed.count()) await closed.click({ timeout: 2000 });
+      assert.match((await bench.rows('At Risk')).join(), /1 to 500,many\/0000, untracked/);
+    });
   });
 });

@@ -1,8 +1,12 @@
 const assert = require('node:assert/strict');
+const http = require('node:http');
 const path = require('node:path');
+const { text } = require('node:stream/consumers');
 const { offerDownload } = require('../../out/rescue/download');
 const { scratch, write } = require('../support/environment');
 const { becomes } = require('../support/wait');
+
+const get = (url) => new Promise((resolve, reject) => http.get(url, resolve).on('error', reject));
 
 describe('a download', () => {
   it('gives the file at its secret path, and nothing at any other', async () => {
@@ -13,10 +17,10 @@ describe('a download', () => {
     );
     try {
       for (const wrong of ['', 'a_b.tar.gz'])
-        assert.equal((await fetch(`${offer.origin}/${wrong}`)).status, 404);
-      const response = await fetch(`${offer.origin}/${offer.path}`);
+        assert.equal((await get(`${offer.origin}/${wrong}`)).statusCode, 404);
+      const response = await get(`${offer.origin}/${offer.path}`);
       assert.deepEqual(
-        [await response.text(), response.headers.get('content-disposition')],
+        [await text(response), response.headers['content-disposition']],
         ['content', 'attachment; filename="a_b.tar.gz"'],
       );
       await becomes(() => sent, 1);

@@ -1,0 +1,163 @@
+const { execFileSync, spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+const gitRevSync = require('git-rev-sync');
+const core = require('../dist/core');
+const { scratch, write } = require('../test/support/environment');
+const { UNSHARE } = require('../test/support/gates');
+const { git } = require('../test/support/git');
+const { circumstances } = require('../test/support/tracking');
+const { megabytes, race, round, row, time } = require('./measure');
+
+const CORE = require.resolve('../dist/core');
+const all = (repo) => () => [
+  core.captureGitContext(repo),
+  core.captureDefaultBranch({}, repo),
+  core.captureWorkspaceIdentity(repo),
+];
+
+function repository(packedRefs) {
+  const { repo } = git.cloned();
+  git.run(repo, 'remote', 'set-url', 'origin', 'git@github.com:acme/widget.git');
+  if (!packedRefs) return repo;
+  git.run(repo, 'pack-refs', '--all');
+  const id = git.run(repo, 'rev-parse', 'HEAD');
+  const [header, ...real] = fs.readFileSync(path.join(repo, '.git/packed-refs'), 'utf8').trim().split('\n');
+  const filler = (prefix) =>
+    Array.from(
+      { length: packedRefs / 2 - 1 },
+      (_, index) => `${id} ${prefix}${String(index).padStart(7, '0')}`,
+    );
+  return write(repo, {
+    '.git/packed-refs': `${[header, ...filler('refs/heads/b/'), ...real, ...filler('refs/tags/')].join('\n')}\n`,
+  });
+}
+
+function capture() {
+  const repo = repository();
+  const [ours, theirs] = race(
+    [() => core.captureGitContext(repo), () => [gitRevSync.long(repo), gitRevSync.branch(repo)]],
+    { calls: 1000 },
+  );
+  row('`captureGitContext`', time(ours), `\`git-rev-sync\`: ${time(theirs)}`, 'no slower', ours <= theirs);
+
+  const [together] = race([all(repo)]);
+  const [spawned] = race([() => execFileSync(git.program, ['rev-parse', 'HEAD'], { cwd: repo })], {
+    calls: 5,
+  });
+  row(
+    'Commit, branch, default branch and id',
+    time(together),
+    `\`git rev-parse\`: ${time(spawned)}`,
+    '10 times quicker',
+    spawned / together >= 10,
+  );
+}
+
+function packedRefs() {
+  const repos = [10, 100_000, 1_000_000].map(repository);
+  const [few, ...many] = race(repos.map(all));
+  const program = `const c = require(process.argv[1]); for (let i = 0; i < 200; i++) c.captureGitContext(process.argv[2]); console.log(process.memoryUsage().rss)`;
+  const [base, ...peaks] = repos.map((repo) =>
+    Number(execFileSync(process.execPath, ['-e', program, CORE, repo])),
+  );
+  const met = Math.max(...many) <= 3 * few && Math.max(...peaks) < base * 1.2;
+  row(
+    'The same with 100,000; 1,000,000 packed refs',
+    `${many.map(time).join('; ')} in ${peaks.map(megabytes).join('; ')}`,
+    `10 refs: ${time(few)} in ${megabytes(base)}`,
+    'within 3 times, memory flat',
+    met,
+  );
+}
+
+function probing() {
+  const program = `
+    const [core, { race }] = process.argv.slice(1).map(require);
+    console.log(race([core.probe], { calls: 5 })[0]);`;
+  // Each recursive bind doubles the number of mounts.
+  const withMounts = (groups) => {
+    const lines = `mount -t tmpfs t "$1"; cd "$1"; mkdir unit; mount -t tmpfs t unit
+      for i in $(seq 99); do mkdir unit/$i; mount -t tmpfs t unit/$i; done
+      for i in $(seq ${groups - 1}); do mkdir $i; mount --rbind unit $i; done; shift; exec "$@"`;
+    const args = [
+      ...UNSHARE.slice(1),
+      'sh',
+      '-ec',
+      lines,
+      'sh',
+      scratch(),
+      process.execPath,
+      '-e',
+      program,
+      CORE,
+      require.resolve('./measure'),
+    ];
+    return Number(execFileSync(UNSHARE[0], args));
+  };
+  const { readPlace } = require('../out/context/place');
+  const [whole] = race([() => readPlace(__dirname, circumstances())], { calls: 20 });
+  const [small, large] = [5, 50].map(withMounts);
+  row('Probing: venues, mounts and limits', time(whole), '', 'under 5 ms', whole < 5);
+  row(
+    '`probe()` with 5,000 real mounts',
+    time(large),
+    `500: ${time(small)}`,
+    'no more than linear',
+    large / small <= 10,
+  );
+}
+
+function commandLine() {
+  const repo = repository();
+  const start = (args, env) => () => spawnSync(process.execPath, args, { env: { ...process.env, ...env } });
+  const cli = require.resolve('../dist/cli');
+  const [bare, ours, status] = race(
+    [
+      start(['-e', '0']),
+      start([cli, repo]),
+      () => spawnSync(git.program, ['status', '--porcelain'], { cwd: repo }),
+    ],
+    { calls: 1, rounds: 101 },
+  );
+  row(
+    "Command line, less git's own time",
+    `${time(ours - status)} (${round((ours - status) / bare)} times)`,
+    `\`node -e 0\`: ${time(bare)}`,
+    'within 1.5 times',
+    ours - status <= 1.5 * bare,
+  );
+}
+
+async function busyBuild() {
+  const { Tracker } = require('../out/context/tracker');
+  const files = Object.fromEntries(
+    Array.from({ length: 20_000 }, (_, index) => [`${index % 200}/${index}`, '']),
+  );
+  const repo = git.create(write(scratch(), files));
+  // Fields 14 to 17 are this process's own time and its children's, in hundredths of a second.
+  const cpuMs = () =>
+    fs
+      .readFileSync('/proc/self/stat', 'utf8')
+      .split(' ')
+      .slice(13, 17)
+      .reduce((sum, ticks) => sum + ticks * 10, 0);
+  const tracker = new Tracker(repo, circumstances, () => undefined);
+  await tracker.current();
+  const [before, start] = [cpuMs(), performance.now()];
+  write(repo, { 'built.txt': '' });
+  const events = setInterval(() => tracker.filesChanged(), 10);
+  await new Promise((resolve) => setTimeout(resolve, 20_000));
+  clearInterval(events);
+  const share = (cpuMs() - before) / (performance.now() - start);
+  row(
+    'Dirty tracking under endless edits, 20,000 files',
+    `${round(share * 100)}% of a core`,
+    '',
+    'at most 10%, and the mark updates',
+    share <= 0.1 && tracker.snapshot.git.dirty,
+  );
+  tracker.dispose();
+}
+
+module.exports = { capture, packedRefs, probing, commandLine, busyBuild };

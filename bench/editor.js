@@ -1,0 +1,197 @@
+/* global document, MutationObserver */
+const { execFile } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+const { setTimeout: sleep } = require('node:timers/promises');
+const { promisify } = require('node:util');
+const { codeServer } = require('../test/support/tools');
+const { write } = require('../test/support/environment');
+const { git } = require('../test/support/git');
+const { project } = require('../test/support/places');
+const { becomes, eventually } = require('../test/support/wait');
+const { Workbench } = require('../test/support/workbench');
+const { median, round, row, time } = require('./measure');
+
+const FOLDER = '/home/dev/widget';
+/** The built-in git rests for five seconds after each refresh. */
+const BUILT_IN_IDLE_MS = 7000;
+
+async function withBench(prepare, measure) {
+  const bench = new Workbench({});
+  try {
+    const { query, settings, ...rest } = prepare(bench.machine);
+    await bench.start({ settings });
+    await bench.open(query);
+    await measure(bench, rest);
+  } finally {
+    await bench.stop();
+  }
+}
+
+/** When each of the two items first shows `name`, by the wall clock that the page shares with us. */
+function whenShown(page, name) {
+  const watch = (wanted) => {
+    const shown = (selector) =>
+      new Promise((resolve) => {
+        const observer = new MutationObserver(() => {
+          if (!document.querySelector(selector)?.textContent.includes(wanted)) return;
+          resolve(Date.now());
+          observer.disconnect();
+        });
+        observer.observe(document.querySelector('.statusbar'), {
+          subtree: true,
+          childList: true,
+          characterData: true,
+        });
+      });
+    globalThis.shownAt = Promise.all(['[id$="runContext.repository"]', '[id="status.scm.0"]'].map(shown));
+  };
+  return page.evaluate(watch, name).then(() => () => page.evaluate('globalThis.shownAt'));
+}
+
+const branchSwitch = () =>
+  withBench(
+    (machine) => project(machine, FOLDER),
+    async ({ page }, { repo }) => {
+      await page.locator('[id="status.scm.0"]').waitFor();
+      const samples = [];
+      for (let count = 0; count < 15; count++) {
+        await sleep(BUILT_IN_IDLE_MS);
+        const times = await whenShown(page, `switch-${count}`);
+        const start = Date.now();
+        await promisify(execFile)(git.program, ['checkout', '-qb', `switch-${count}`], {
+          cwd: repo,
+          env: git.env,
+        });
+        samples.push((await times()).map((at) => at - start));
+      }
+      const [ours, builtIn] = [0, 1].map((index) => median(samples.map((sample) => sample[index])));
+      row(
+        'Branch switch to the name on screen',
+        `${time(ours)} (${round(builtIn / ours)} times sooner)`,
+        `built-in: ${time(builtIn)}`,
+        '25 times sooner',
+        builtIn / ours >= 25,
+      );
+    },
+  );
+
+function traced(machine) {
+  machine.env.GIT_TRACE = machine.inside('/home/dev/trace');
+  return { ...project(machine, FOLDER), trace: write(machine.outside('/home/dev'), { trace: '' }) };
+}
+
+const processes = () =>
+  withBench(traced, async (bench, { repo, trace }) => {
+    const count = () => {
+      const lines = fs.readFileSync(path.join(trace, 'trace'), 'utf8').match(/built-in: git .*/g) ?? [];
+      const ours = lines.filter((line) => line.includes('status --porcelain --no-renames')).length;
+      return [ours, lines.length - ours];
+    };
+    const during = async (action) => {
+      const before = count();
+      await action();
+      return count().map((after, index) => after - before[index]);
+    };
+    await sleep(2 * BUILT_IN_IDLE_MS);
+    const [idle, builtInIdle] = await during(() => sleep(60_000));
+    const [edit, builtInEdit] = await during(async () => {
+      write(repo, { 'file.txt': 'edited' });
+      await becomes(() => bench.itemText('repository'), /\*/);
+      await sleep(BUILT_IN_IDLE_MS);
+    });
+    row(
+      'Processes per dirty refresh; in an idle minute',
+      `${edit}; ${idle}`,
+      `built-in: ${builtInEdit}; ${builtInIdle}`,
+      '1; 0',
+      edit === 1 && idle === 0,
+    );
+  });
+
+const activation = () =>
+  withBench(
+    (machine) => project(machine, FOLDER),
+    async (bench, { query }) => {
+      const samples = [];
+      for (let count = 0; count < 9; count++) {
+        await bench.open(query);
+        await bench.command('Developer: Show Running Extensions');
+        const timeOf = async (name) => {
+          const entry = bench.page
+            .locator('.runtime-extensions-editor .monaco-list-row')
+            .filter({ has: bench.page.getByText(name, { exact: true }) });
+          return Number(/Activation: (\d+)ms/.exec(await entry.innerText())[1]);
+        };
+        samples.push(await eventually(() => Promise.all(['Run Context', 'Git'].map(timeOf))));
+      }
+      const [ours, builtIn] = [0, 1].map((index) => median(samples.map((sample) => sample[index])));
+      row(
+        'Activation, by Show Running Extensions',
+        time(ours),
+        `built-in: ${time(builtIn)}`,
+        'a fifth',
+        ours <= builtIn / 5,
+      );
+      const kilobytes = (file) => Math.round(fs.statSync(file).size / 100) / 10;
+      const size = kilobytes(require.resolve('../dist/extension'));
+      const builtInSize = kilobytes(
+        path.join(codeServer, '../../share/code-server/lib/vscode/extensions/git/dist/main.js'),
+      );
+      row(
+        'Code loaded at activation',
+        `${size} KB`,
+        `built-in: ${builtInSize} KB`,
+        'under 100 KB',
+        size < 100,
+      );
+    },
+  );
+
+/** Runs bench/probe in the host, on a window with `count` repositories. */
+async function probeHost(count) {
+  let result;
+  const prepare = (machine) => {
+    const folders = Array.from({ length: count }, (_, index) => ({
+      path: project(machine, `/home/dev/r${index}`).query.folder,
+    }));
+    write(machine.outside('/home/dev'), { 'all.code-workspace': JSON.stringify({ folders }) });
+    fs.cpSync(
+      path.join(__dirname, 'probe'),
+      path.join(machine.base, 'profile/extensions/run-context.probe-1.0.0'),
+      { recursive: true },
+    );
+    return {
+      query: { workspace: machine.inside('/home/dev/all.code-workspace') },
+      settings: { 'git.enabled': false },
+    };
+  };
+  await withBench(prepare, async (bench) => {
+    result = await eventually(
+      () => JSON.parse(fs.readFileSync(bench.machine.outside('/home/dev/probe.json'), 'utf8')),
+      240_000,
+    );
+  });
+  return result;
+}
+
+async function blocking() {
+  const [few, many] = [await probeHost(5), await probeHost(50)];
+  if (process.env.BENCH_VERBOSE) console.log(few, many);
+  row(
+    'Longest block of the host, 50 folders',
+    time(many.longest),
+    `5 folders: ${time(few.longest)}`,
+    'under 5 ms',
+    Math.max(few.longest, many.longest) < 5,
+  );
+  row(
+    'Refresh of 50 folders',
+    time(many.refresh),
+    `5 folders: ${time(few.refresh)}`,
+    'no more than linear',
+    many.refresh / few.refresh <= 10,
+  );
+}
+
+module.exports = { branchSwitch, processes, activation, blocking };

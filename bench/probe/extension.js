@@ -1,0 +1,48 @@
+// Times each turn of the extension host's event loop while Run Context refreshes every folder.
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+const { setTimeout: sleep } = require('node:timers/promises');
+const vscode = require('vscode');
+
+const ROUNDS = 15;
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+async function measure(action) {
+  let [longest, last, running] = [0, performance.now(), true];
+  const turn = () => {
+    longest = Math.max(longest, performance.now() - last);
+    last = performance.now();
+    if (running) timer = setTimeout(turn, 0);
+  };
+  let timer = setTimeout(turn, 0);
+  const start = performance.now();
+  await action();
+  const took = performance.now() - start;
+  running = false;
+  clearTimeout(timer);
+  turn();
+  return { took, longest };
+}
+
+exports.activate = () => {
+  void (async () => {
+    await sleep(10_000);
+    const api = await vscode.extensions.getExtension('run-context.run-context').activate();
+    api.onDidChange(() => undefined);
+    const refresh = () => vscode.commands.executeCommand('runContext.refresh');
+    await refresh();
+    const rounds = [];
+    for (let count = 0; count < ROUNDS; count++) {
+      await sleep(1000);
+      rounds.push(await measure(refresh));
+    }
+    const longest = rounds.map((round) => round.longest);
+    const result = {
+      longest: median(longest),
+      worst: Math.max(...longest),
+      refresh: median(rounds.map(({ took }) => took)),
+    };
+    fs.writeFileSync(path.join(os.homedir(), 'probe.json'), JSON.stringify(result));
+  })();
+};

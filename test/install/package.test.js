@@ -1,0 +1,116 @@
+// Installs the package as a user would, in a folder outside the checkout.
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { pathToFileURL } = require('node:url');
+const { listFiles, PackageManager } = require('@vscode/vsce');
+const { PROJECT, run } = require('../../scripts/lib/tools');
+const { scratch, write } = require('../support/environment');
+const { git } = require('../support/git');
+const tools = require('../support/tools');
+
+const node = (cwd, args, env) =>
+  run(process.execPath, args, { cwd, env, stdio: ['ignore', 'pipe', 'inherit'] });
+
+/** npm alone gets this machine's variables: they say where its registry and cache are. */
+function npm(cwd, ...args) {
+  const env = Object.fromEntries(
+    Object.entries(tools.machineEnv).filter(
+      ([name]) => !/^npm_(package|lifecycle|config_local_prefix)/i.test(name),
+    ),
+  );
+  return run(tools.npm ? process.execPath : 'npm', [...(tools.npm ? [tools.npm] : []), '--silent', ...args], {
+    cwd,
+    env,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+}
+
+/** What is in the work tree now, as a repository of its own. */
+function copyOfProject() {
+  const copy = scratch('source');
+  for (const name of git
+    .run(PROJECT, 'ls-files', '-z', '--cached', '--others', '--exclude-standard')
+    .split('\0')) {
+    if (name && fs.existsSync(path.join(PROJECT, name)))
+      fs.cpSync(path.join(PROJECT, name), path.join(copy, name));
+  }
+  git.run(copy, 'init', '-q');
+  git.commit(copy, 'source', {});
+  return copy;
+}
+
+const SOURCES = {
+  "npm pack's tarball": () => {
+    const folder = scratch();
+    return path.join(folder, npm(PROJECT, 'pack', '--pack-destination', folder).trim().split('\n').at(-1));
+  },
+  'a local git URL': () => `git+${pathToFileURL(copyOfProject())}`,
+};
+
+for (const [name, source] of Object.entries(SOURCES)) {
+  describe(`installed from ${name}`, function () {
+    this.timeout(600_000);
+    let app, repo;
+    before(() => {
+      repo = write(git.create(), { new: 'new' });
+      app = write(scratch('app'), { 'package.json': '{"private":true}' });
+      npm(app, 'install', source());
+    });
+
+    it('brings nothing beside it', () =>
+      assert.deepEqual(
+        fs.readdirSync(path.join(app, 'node_modules')).filter((entry) => !entry.startsWith('.')),
+        ['run-context'],
+      ));
+
+    it('has a command that reports and rescues', () => {
+      const command = (...args) => npm(app, 'exec', '--offline', '--', 'run-context', ...args);
+      assert.equal(JSON.parse(command(repo, '--json')).git.dirty, true);
+      assert.match(command('rescue', repo, '--output', 'r.tar.gz'), /Rescued 1 file, 1 commit/);
+    });
+
+    it('is a library for CommonJS and ES modules, with its schema', () => {
+      const use = 'console.log(captureGitContext(process.argv[2]).branch)';
+      write(app, {
+        'a.cjs': `const { captureGitContext } = require('run-context'); require('run-context/snapshot.schema.json'); ${use}`,
+        'a.mjs': `import { captureGitContext } from 'run-context'; ${use}`,
+      });
+      assert.deepEqual(
+        ['a.cjs', 'a.mjs'].map((file) => node(app, [file, repo])),
+        ['main\n', 'main\n'],
+      );
+    });
+
+    it('has types that need no others', () => {
+      const code =
+        "import { captureRunContext, type Snapshot } from 'run-context';\nexport const s: Promise<Snapshot> = captureRunContext('.');\n// @ts-expect-error\ncaptureRunContext(7);\n";
+      write(app, { 'a.mts': code, 'a.cts': code });
+      assert.equal(
+        node(app, [
+          require.resolve('typescript/lib/tsc.js'),
+          '--noEmit',
+          '--strict',
+          '--module',
+          'nodenext',
+          'a.mts',
+          'a.cts',
+        ]),
+        '',
+      );
+    });
+  });
+}
+
+describe('the VSIX', () => {
+  it('holds only what runs', async () => {
+    const files = await listFiles({ cwd: PROJECT, packageManager: PackageManager.None });
+    const allowed =
+      /^(package\.json|README\.md|CHANGELOG\.md|LICENSE|dist\/(extension\.js|lazy-[\w-]+\.js|NOTICES\.txt)|media\/(icon\.png|view\.svg|panel\.css|walkthrough\/\w+\.md))$/;
+    assert.deepEqual(
+      files.filter((file) => !allowed.test(file)),
+      [],
+    );
+    assert.ok(files.includes('dist/extension.js'));
+  });
+});
