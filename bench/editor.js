@@ -109,9 +109,16 @@ const processes = () =>
     );
   });
 
+/** An extension with no code shows how much of the figure is time spent waiting for others. */
+function withEmptyExtension(machine) {
+  const manifest = JSON.stringify({ ...require('./probe/package.json'), name: 'empty' });
+  write(path.join(machine.base, 'profile/extensions/run-context.empty-1.0.0'), { 'package.json': manifest, 'extension.js': '' });
+  return project(machine, FOLDER);
+}
+
 const activation = () =>
   withBench(
-    (machine) => project(machine, FOLDER),
+    withEmptyExtension,
     async (bench, { query }) => {
       const samples = [];
       for (let count = 0; count < 9; count++) {
@@ -123,13 +130,13 @@ const activation = () =>
             .filter({ has: bench.page.getByText(name, { exact: true }) });
           return Number(/Activation: (\d+)ms/.exec(await entry.innerText())[1]);
         };
-        samples.push(await eventually(() => Promise.all(['Run Context', 'Git'].map(timeOf))));
+        samples.push(await eventually(() => Promise.all(['Run Context', 'Git', 'empty'].map(timeOf))));
       }
-      const [ours, builtIn] = [0, 1].map((index) => median(samples.map((sample) => sample[index])));
+      const [ours, builtIn, empty] = [0, 1, 2].map((index) => median(samples.map((sample) => sample[index])));
       row(
         'Activation, by Show Running Extensions',
         time(ours),
-        `built-in: ${time(builtIn)}`,
+        `built-in: ${time(builtIn)}; an empty extension: ${time(empty)}`,
         'a fifth',
         ours <= builtIn / 5,
       );

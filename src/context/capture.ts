@@ -22,14 +22,12 @@ export function absoluteRoot(root: string): string {
 export async function captureSnapshot(root: string, circumstances: Circumstances): Promise<Snapshot> {
   const { git, env, trackDirty } = circumstances;
   const checkout = await perform(readCheckout(root, git.env, readCiClaims(env)), git);
-  const [identity, dirty] = await Promise.all([
-    perform(readIdentity(root, checkout.head, false), git),
+  const pending = Promise.all([
     trackDirty ? readDirty(checkout.head, git) : DIRTY_NOT_TRACKED,
+    perform(readIdentity(root, checkout.head, false), git),
   ]);
-  return composeSnapshot(absoluteRoot(root), {
-    checkout,
-    identity,
-    dirty,
-    place: readPlace(root, circumstances),
-  });
+  // The place is probed while git works.
+  const place = readPlace(root, circumstances);
+  const [dirty, identity] = await pending;
+  return composeSnapshot(absoluteRoot(root), { checkout, identity, dirty, place });
 }

@@ -6,6 +6,13 @@ export interface Pace {
   restFactor: number;
 }
 
+let lastTurn: Promise<void> = Promise.resolve();
+
+/** Jobs start in turns of the event loop of their own, so that fifty folders never add up to one long block. */
+function ownTurn(): Promise<void> {
+  return (lastTurn = lastTurn.then(() => new Promise((resolve) => setImmediate(resolve))));
+}
+
 /** Runs a job on request: one running, at most one queued, and a wait that later requests never extend. */
 export class Pacer {
   private running?: Promise<void>;
@@ -53,11 +60,13 @@ export class Pacer {
   private start(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    this.wanted = false;
-    const began = performance.now();
-    // The job starts a microtask later, so that a request made from inside it finds `running` set.
-    this.running = Promise.resolve()
-      .then(this.job)
+    let began = 0;
+    this.running = ownTurn()
+      .then(() => {
+        this.wanted = false;
+        began = performance.now();
+        return this.disposed ? undefined : this.job();
+      })
       .finally(() => {
         this.lastDuration = performance.now() - began;
         this.restUntil =

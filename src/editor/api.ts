@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import type { Snapshot } from '../snapshot';
 import type { AtRiskState } from './at-risk-state';
 import type { Contexts } from './contexts';

@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import type { Shown } from '../rescue/show-object';
 import type { AtRiskState } from './at-risk-state';
 import type { Contexts } from './contexts';

@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import { fateJudge } from '../context/location';
 import { groupAtRisk, type FateOf, type Group } from '../present/at-risk-groups';
 import type { Pressure } from '../present/environment-item';

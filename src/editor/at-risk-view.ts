@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import { atRiskSummary, countItems } from '../present/at-risk-groups';
 import type { Node } from './at-risk-nodes';
 import type { AtRiskState } from './at-risk-state';

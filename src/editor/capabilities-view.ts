@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import { capabilityRows, resourceRows, type CapabilityRow } from '../present/capability-rows';
 import { visible } from '../system/text';
 import type { Contexts } from './contexts';

@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import { COPY_FIELD_COMMAND } from '../present/repository-item';
 import type { AtRiskState } from './at-risk-state';
 import type { Contexts } from './contexts';

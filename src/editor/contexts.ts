@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import type { Circumstances } from '../context/capture';
 import type { Snapshot } from '../snapshot';
 import { openFolderContext, type FolderContext } from './folder-context';

@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import { capabilityFields, storageFields } from '../present/capability-rows';
 import { codeFields, placeFields, type Field } from '../present/fields';
 import { jsonReport, markdownReport } from '../present/report';

@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import { Countdown, minutesLeft, WARNING_MINUTES } from '../context/countdown';
 import { environmentItem } from '../present/environment-item';
 import { formatMinutes } from '../present/words';

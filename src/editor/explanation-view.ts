@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import type { Contexts } from './contexts';
 
 const PANEL_COMMANDS = ['runContext.rescue', 'workbench.action.openSettings'];

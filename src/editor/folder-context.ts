@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import type { Circumstances } from '../context/capture';
 import { composeWithoutFolder } from '../context/compose';
 import { readPlace } from '../context/place';

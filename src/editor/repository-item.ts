@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import { DEFAULT_FORMAT, repositoryItem } from '../present/repository-item';
 import type { Contexts } from './contexts';
 import { settings } from './settings';

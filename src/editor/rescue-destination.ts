@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import { lossOf } from '../context/location';
 import { withoutLinks } from '../system/text';
 import type { Contexts } from './contexts';

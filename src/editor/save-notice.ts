@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import { lossOf } from '../context/location';
 import { withoutLinks } from '../system/text';
 import type { Contexts } from './contexts';

@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import type { Circumstances } from '../context/capture';
 
 export function settings(scope?: vscode.Uri): vscode.WorkspaceConfiguration {

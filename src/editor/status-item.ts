@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import { COPY_FIELD_COMMAND, type ItemText } from '../present/repository-item';
 
 /** A status bar item that redraws only when its text changes. */

@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 import type { UnsavedEditor } from '../rescue/model';
 
 export interface Unsaved {

@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
 
 /** We watch git's own files ourselves, but for those of submodules. */
 const IN_GIT_FOLDER = /(^|\/)\.git(\/|$)/;
