@@ -1,6 +1,8 @@
 // Builds dist/, which ships. With --modules it builds out/ too: one file per source file, for the tests.
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 import ts from 'typescript';
 
@@ -70,11 +72,20 @@ function writeTypes() {
   emit('core');
 }
 
+/** For src/cli/code-cache.ts, which wraps the source in the same way. */
+function writeCodeCache(file) {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(`(function (require) {${readFileSync(file, 'utf8')}\n})`);
+  // The cache records the flags, and is refused under others.
+  setFlagsFromString('--lazy');
+  writeFileSync(`${file}.cache`, script.createCachedData());
+}
+
 rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   ...common,
   entryPoints: [
-    ...['extension', 'core', 'cli'].map((name) => ({ in: `src/${name}.ts`, out: name })),
+    ...['extension', 'core', 'cli', 'cli-main'].map((name) => ({ in: `src/${name}.ts`, out: name })),
     ...LAZY_MODULES.map((name) => ({ in: `src/${name}.ts`, out: lazyName(name) })),
   ],
   outdir: 'dist',
@@ -86,6 +97,7 @@ const { metafile } = await build({
   plugins: [lazyImports, trimmedJson],
 });
 chmodSync('dist/cli.js', 0o755);
+writeCodeCache('dist/cli-main.js');
 writeNotices(metafile);
 writeTypes();
 

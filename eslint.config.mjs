@@ -35,8 +35,8 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
-// `import * as vscode` would copy the whole API object in each file, at activation.
-rules: { '@typescript-eslint/no-require-imports': ['error', { allowAsImport: true }] },
+    // `import * as vscode` would copy the whole API object in each file, at activation.
+    rules: { '@typescript-eslint/no-require-imports': ['error', { allowAsImport: true }] },
   },
   { files: ['src/*.ts'], ignores: ['src/extension.ts'], rules: restrict(['editor']) },
   ...Object.entries(FORBIDDEN).map(([folder, forbidden]) => ({

@@ -112,48 +112,42 @@ const processes = () =>
 /** An extension with no code shows how much of the figure is time spent waiting for others. */
 function withEmptyExtension(machine) {
   const manifest = JSON.stringify({ ...require('./probe/package.json'), name: 'empty' });
-  write(path.join(machine.base, 'profile/extensions/run-context.empty-1.0.0'), { 'package.json': manifest, 'extension.js': '' });
+  write(path.join(machine.base, 'profile/extensions/run-context.empty-1.0.0'), {
+    'package.json': manifest,
+    'extension.js': '',
+  });
   return project(machine, FOLDER);
 }
 
 const activation = () =>
-  withBench(
-    withEmptyExtension,
-    async (bench, { query }) => {
-      const samples = [];
-      for (let count = 0; count < 9; count++) {
-        await bench.open(query);
-        await bench.command('Developer: Show Running Extensions');
-        const timeOf = async (name) => {
-          const entry = bench.page
-            .locator('.runtime-extensions-editor .monaco-list-row')
-            .filter({ has: bench.page.getByText(name, { exact: true }) });
-          return Number(/Activation: (\d+)ms/.exec(await entry.innerText())[1]);
-        };
-        samples.push(await eventually(() => Promise.all(['Run Context', 'Git', 'empty'].map(timeOf))));
-      }
-      const [ours, builtIn, empty] = [0, 1, 2].map((index) => median(samples.map((sample) => sample[index])));
-      row(
-        'Activation, by Show Running Extensions',
-        time(ours),
-        `built-in: ${time(builtIn)}; an empty extension: ${time(empty)}`,
-        'a fifth',
-        ours <= builtIn / 5,
-      );
-      const kilobytes = (file) => Math.round(fs.statSync(file).size / 100) / 10;
-      const size = kilobytes(require.resolve('../dist/extension'));
-      const builtInSize = kilobytes(
-        path.join(codeServer, '../../share/code-server/lib/vscode/extensions/git/dist/main.js'),
-      );
-      row(
-        'Code loaded at activation',
-        `${size} KB`,
-        `built-in: ${builtInSize} KB`,
-        'under 100 KB',
-        size < 100,
-      );
-    },
-  );
+  withBench(withEmptyExtension, async (bench, { query }) => {
+    const samples = [];
+    for (let count = 0; count < 9; count++) {
+      await bench.open(query);
+      await bench.command('Developer: Show Running Extensions');
+      const timeOf = async (name) => {
+        const entry = bench.page
+          .locator('.runtime-extensions-editor .monaco-list-row')
+          .filter({ has: bench.page.getByText(name, { exact: true }) });
+        return Number(/Activation: (\d+)ms/.exec(await entry.innerText())[1]);
+      };
+      samples.push(await eventually(() => Promise.all(['Run Context', 'Git', 'empty'].map(timeOf))));
+    }
+    const [ours, builtIn, empty] = [0, 1, 2].map((index) => median(samples.map((sample) => sample[index])));
+    row(
+      'Activation, by Show Running Extensions',
+      time(ours),
+      `built-in: ${time(builtIn)}; an empty extension: ${time(empty)}`,
+      'a fifth',
+      ours <= builtIn / 5,
+    );
+    const kilobytes = (file) => Math.round(fs.statSync(file).size / 100) / 10;
+    const size = kilobytes(require.resolve('../dist/extension'));
+    const builtInSize = kilobytes(
+      path.join(codeServer, '../../share/code-server/lib/vscode/extensions/git/dist/main.js'),
+    );
+    row('Code loaded at activation', `${size} KB`, `built-in: ${builtInSize} KB`, 'under 100 KB', size < 100);
+  });
 
 /** Runs bench/probe in the host, on a window with `count` repositories. */
 async function probeHost(count) {

@@ -22,12 +22,10 @@ export function absoluteRoot(root: string): string {
 export async function captureSnapshot(root: string, circumstances: Circumstances): Promise<Snapshot> {
   const { git, env, trackDirty } = circumstances;
   const checkout = await perform(readCheckout(root, git.env, readCiClaims(env)), git);
-  const pending = Promise.all([
+  const place = readPlace(root, circumstances);
+  const [dirty, identity] = await Promise.all([
     trackDirty ? readDirty(checkout.head, git) : DIRTY_NOT_TRACKED,
     perform(readIdentity(root, checkout.head, false), git),
   ]);
-  // The place is probed while git works.
-  const place = readPlace(root, circumstances);
-  const [dirty, identity] = await pending;
   return composeSnapshot(absoluteRoot(root), { checkout, identity, dirty, place });
 }

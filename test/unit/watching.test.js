@@ -135,7 +135,9 @@ describe('the tracker', () => {
     await tracker.current();
     assert.equal(tracker.history.length, published);
     // The one timer is mocha's own.
-    await eventually(() => assert.ok(process.getActiveResourcesInfo().filter((name) => name === 'Timeout').length <= 1));
+    await eventually(() =>
+      assert.ok(process.getActiveResourcesInfo().filter((name) => name === 'Timeout').length <= 1),
+    );
   });
 
   it('takes new settings when it is invalidated, and makes a salt on request', async () => {
