@@ -59,7 +59,10 @@ export async function rescueCommand(
   );
   const event = losingEvent(fateJudge(folder, circumstances)(withRealParent(output)));
   const temporary = event ? [`${output} is itself lost on a ${event}. Copy it off this machine.`] : [];
-  for (const warning of [...result.warnings, ...temporary]) {
+  const leftOut = result.ignoredLeftOut.map(
+    (path) => `${path} is ignored by git and was left out. Add it with --include-ignored.`,
+  );
+  for (const warning of [...result.warnings, ...leftOut, ...temporary]) {
     io.stderr.write(`${paintFor(io.stderr, io.env)(`warning: ${warning}`, 'warning')}\n`);
   }
   return 0;

@@ -61,7 +61,7 @@ export class PathWatcher {
   private disposed = false;
 
   /** `name` is the entry that changed, in lower case; empty when the system does not say. */
-  constructor(private readonly onChange: (name: string) => void) {}
+  constructor(private readonly onChange: (name: string, folder: string) => void) {}
 
   get failure(): string | undefined {
     return [...this.watches.values()].find(({ failure }) => failure)?.failure;
@@ -113,9 +113,9 @@ export class PathWatcher {
     // An event about the folder itself: the watch may be dead, and on Windows it holds the folder open.
     if (entry === '' || entry === ownName || isAbsolute(entry)) {
       this.close(folder);
-      this.onChange('');
+      this.onChange('', folder);
     } else if (names?.has(name) || (names?.has(ANY_ENTRY) && !name.endsWith('.lock'))) {
-      this.onChange(name);
+      this.onChange(name, folder);
     }
   }
 
@@ -133,7 +133,7 @@ export class PathWatcher {
       watched.handle?.close();
       watched.release = setTimeout(() => {
         watched.handle = watched.release = undefined;
-        this.onChange('');
+        this.onChange('', folder);
       }, RELEASE_MS);
     }, RELEASE_MS);
     /* c8 ignore stop */

@@ -46,8 +46,8 @@ export class Tracker {
   private readonly abort = new AbortController();
   private readonly reads = new Pacer(() => this.read(), READ_PACE);
   private readonly statuses = new Pacer(() => this.checkDirty(), STATUS_PACE);
-  private readonly watcher = new PathWatcher((name) =>
-    name === 'index' ? this.filesChanged() : this.reads.request(),
+  private readonly watcher = new PathWatcher((name, folder) =>
+    name === 'index' && folder === gitDirOf(this.checkout) ? this.filesChanged() : this.reads.request(),
   );
 
   constructor(

@@ -5,6 +5,7 @@ import type { Pressure } from '../present/environment-item';
 import { describeFate, losingEvent } from '../present/words';
 import type { AtRisk } from '../rescue/model';
 import type { AtRiskMonitor } from '../rescue/monitor';
+import type { Place } from '../snapshot';
 import { attemptOr } from '../system/fault';
 import { isInside, realPath } from '../system/paths';
 import { onDidGainFocus, type Contexts } from './contexts';
@@ -23,6 +24,8 @@ export class AtRiskState implements vscode.Disposable {
 
   private monitor?: Promise<AtRiskMonitor>;
   private fateOf?: FateOf;
+  /** From the first snapshot; nothing starts before it. */
+  private place?: Place;
   private temporary = false;
   private viewVisible = false;
   private readonly changed = new vscode.EventEmitter<void>();
@@ -37,7 +40,11 @@ export class AtRiskState implements vscode.Disposable {
     this.subscriptions = [
       this.changed,
       this.edits,
-      contexts.onDidChangeActive(() => this.fateOf ?? this.configure()),
+      contexts.onDidChangeActive(({ place }) => {
+        if (this.place) return;
+        this.place = place;
+        this.configure();
+      }),
       contexts.onDidReconfigure(() => this.configure()),
       onDidGainFocus(() => this.poke()),
       workspace.onDidSaveTextDocument(() => this.poke()),
@@ -85,6 +92,7 @@ export class AtRiskState implements vscode.Disposable {
   }
 
   private configure(): void {
+    if (!this.place) return;
     const { contexts } = this;
     const roots = contexts.roots();
     const fateOf = (this.fateOf = fateJudge(roots[0] ?? '', contexts.circumstances()));
@@ -106,7 +114,7 @@ export class AtRiskState implements vscode.Disposable {
 
   private accept(found: AtRisk | undefined): void {
     if (!found && !this.found) return;
-    const place = this.contexts.active.snapshot?.place;
+    const { place } = this;
     this.found = found;
     this.groups = found && place && this.fateOf ? groupAtRisk(found, this.fateOf, place) : [];
     this.unsaved = found ? unsavedEditors() : [];

@@ -78,7 +78,11 @@ export class RescueFlow implements vscode.Disposable {
     const { contexts, delivery } = this;
     const { scanAtRisk } = await import('../rescue/scan');
     const found = await this.withProgress(async (signal) => {
-      const result = await scanAtRisk(contexts.roots(), { ...contexts.circumstances().git, signal });
+      const result = await scanAtRisk(
+        contexts.roots(),
+        { ...contexts.circumstances().git, signal },
+        { filters: false },
+      );
       return signal.aborted ? undefined : result;
     });
     const ignored = found && (await chooseIgnored(found));

@@ -29,19 +29,31 @@ function withoutUserAndPort(rest: string): string {
     if (matched === undefined || host === undefined) return [];
     const afterPassword = rest.slice(0, at + 1).includes(':');
     const path = rest.slice(at + 1 + matched.length);
-    return [{ host, path, afterPassword, hasPath: next === '/', qualified: QUALIFIED_HOST.test(host) }];
+    return [
+      {
+        host,
+        path,
+        afterPassword,
+        hasPort: matched !== host,
+        hasPath: next === '/',
+        qualified: QUALIFIED_HOST.test(host),
+      },
+    ];
   });
   const [first] = readings;
-  if (!first) return rest.slice(rest.lastIndexOf('@') + 1).replace(/:[^/]*/, '');
+  // No port follows the colon: it is `host:path` under a scheme, or a password with no host.
+  if (!first)
+    return rest.slice(rest.lastIndexOf('@') + 1).replace(/:([^/]*)/, /^[^:]*\.|@/.test(rest) ? '/$1' : '');
 
   const query = /[?#]\w+=.*/s.exec(
     readings.find((reading) => reading.qualified && reading.hasPath)?.path ?? '',
   )?.[0];
   const candidates = readings.filter(({ hasPath, path }) => hasPath && path.length > (query?.length ?? 0));
   const chosen =
-    first.qualified && !first.afterPassword
+    first.qualified && !first.afterPassword && !first.hasPort
       ? first
       : (candidates.findLast((reading) => reading.qualified) ??
+        readings.findLast((reading) => reading.qualified && reading.afterPassword && !reading.path) ??
         candidates.findLast((reading) => reading.afterPassword) ??
         first);
   return chosen.host + chosen.path;

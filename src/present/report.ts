@@ -5,21 +5,17 @@ import { codeFields, fieldText, placeFields } from './fields';
 import { EVENTS, ROLES } from './survival-grid';
 
 const COMMON_TEMP_FOLDERS = ['/tmp', '/var/tmp', '/private/tmp'];
-// From the start of an absolute path to a quote or the end: a path may hold spaces.
-const PATH_ONWARDS = /(?<=^|[\s'"(])(?:[A-Za-z]:[\\/]|\\\\|\/)[^'"]*/g;
+// A path may hold spaces and quotes, so all from its start to the end of the message goes.
+const PATH_ONWARDS = /(?<=^|[\s'"(])(?:[A-Za-z]:[\\/]|\\\\|\/).*/s;
+/** The ends of our own messages that begin with a path, which are safe to keep. */
+const KNOWN_ENDING =
+  / (is not a regular file|is larger than \d+ KiB|is damaged: [a-z ]+|does not (exist|point to a git folder)|has unfamiliar text on line \d+)/;
 
 /** The snapshot less the hostname and every path, since any folder's name can be a person's. */
 export function redact(snapshot: Snapshot): Snapshot {
   const { root, storage, host, workspace } = snapshot;
-  const known = [
-    [root, '<workspace>'],
-    [storage.workspace.path, '<workspace>'],
-    [storage.home.path, '~'],
-  ].filter((pair): pair is [string, string] => (pair[0] as string).length > 1);
   const clean = (message: string) => {
-    const text = known
-      .reduce((result, [path, name]) => result.replaceAll(path, name), message)
-      .replace(PATH_ONWARDS, '<path>');
+    const text = message.replace(PATH_ONWARDS, (rest) => `<path>${KNOWN_ENDING.exec(rest)?.[0] ?? ''}`);
     return host.host
       ? text
           .split(/([\w.-]*\w)/)

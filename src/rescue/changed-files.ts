@@ -1,19 +1,15 @@
-import { lstat } from 'node:fs/promises';
-import { escapeOctal, pathIn, type Bytes } from '../system/bytes';
+import { escapeOctal, type Bytes } from '../system/bytes';
+import { looksHandMade, sizeOfFile } from './ignored';
 import { untrackedFile, type ChangedFile } from './model';
 import type { SiteGit } from './site-git';
 
 const NONE = '000000';
 export const GITLINK = '160000';
 
-const HAND_MADE_NAME =
-  /(^|\/)(\.env[^/]*|\.[\w-]+rc|[^/]*(secret|credential|\.local\b|notes|todo)[^/]*|[^/]+\.(env|pem|key|p12|jks|tfvars|tfstate|properties|ini|cfg|conf|toml|ya?ml|json|md|txt|sh|sql|http|ipynb))$/i;
-const GENERATED_NAME = /\.(log|lock|pyc|class|o|map|swp)$|-lock\.(json|yaml)$|(^|\/)(\.vx|node_modules)\//i;
-const HAND_MADE_SIZE = 256 * 1024;
-
 export interface WorkTreeState {
   files: ChangedFile[];
   ignored: Bytes[];
+  ignoredFolders: Bytes[];
   /** Submodules, and repositories that lie untracked in this one. */
   innerRepositories: Bytes[];
   warnings: string[];
@@ -52,11 +48,6 @@ function parseConflict(record: Bytes): ChangedFile {
     replacesHead: fields[6] !== GITLINK,
     index: stages.filter(({ mode }) => mode !== NONE),
   };
-}
-
-async function sizeOfFile(folder: string, path: Bytes): Promise<number> {
-  const stats = await lstat(pathIn(folder, path)).catch(() => undefined);
-  return stats?.isFile() ? stats.size : Infinity;
 }
 
 /** `assume-unchanged` and `skip-worktree` hide an edit from status, and it is still the only copy. */
@@ -98,7 +89,7 @@ export async function readWorkTree(git: SiteGit, folder: string, sparse: boolean
       // After `git rm --cached`, a path is both a staged deletion and untracked.
       if (path.endsWith('/')) inner.add(path.slice(0, -1));
       else files.set(path, { ...(files.get(path) ?? untrackedFile(path)), state: 'untracked', onDisk: true });
-    } else if (record.startsWith('! ') && HAND_MADE_NAME.test(path) && !GENERATED_NAME.test(path)) {
+    } else if (record.startsWith('! ')) {
       ignored.push(path);
     }
   });
@@ -107,20 +98,25 @@ export async function readWorkTree(git: SiteGit, folder: string, sparse: boolean
   await git.records(['ls-files', '-z', '--stage', '-v'], (record) => {
     const hidden = /^[a-z]/.test(record) || (record.startsWith('S') && !sparse);
     const isLink = record.startsWith(GITLINK, 2);
-    if (!hidden && !isLink) return;
+    if (!hidden && !isLink && !record.startsWith('S')) return;
     const path = record.slice(record.indexOf('\t') + 1);
+    const staged = files.get(path);
     if (isLink) inner.add(path);
-    else flagged.push({ path, id: record.split(' ')[2] as string });
+    else if (!hidden && staged)
+      files.set(path, { ...staged, onDisk: false, replacesHead: false, onlyInIndex: true });
+    else if (hidden) flagged.push({ path, id: record.split(' ')[2] as string });
   });
   for (const path of await hiddenEdits(git, folder, flagged)) {
     files.set(path, { ...files.get(path), path, state: 'modified', onDisk: true, replacesHead: true });
   }
 
   const handMade: Bytes[] = [];
-  for (const path of ignored) if ((await sizeOfFile(folder, path)) <= HAND_MADE_SIZE) handMade.push(path);
+  // A file that was tracked until now is somebody's work, whatever its name.
+  for (const path of ignored) if (files.has(path) || (await looksHandMade(folder, path))) handMade.push(path);
   return {
     files: [...files.values()],
     ignored: handMade,
+    ignoredFolders: ignored.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1)),
     innerRepositories: [...inner],
     warnings: warnings.filter((line) => !/\bCRLF\b|^hint:/.test(line)),
   };

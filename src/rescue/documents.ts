@@ -44,7 +44,8 @@ export function restoreGuide({ sites, unsaved, warnings }: Contents): string {
     'You need git and a POSIX shell; on Windows, use Git Bash. Unpack the rescue file into a folder of its own, ' +
       'outside the clone, and name that folder: `export RESCUE=/path/to/it`.',
     'Changed files are also plain copies, under `repositories/*/files`. ' +
-      'A linked worktree from outside its repository is restored beside the clone.',
+      'A worktree from outside the folder, or a submodule that was not checked out, is restored beside the clone. ' +
+      'Git config, further remotes, reflogs and notes are not restored.',
     ...list('Check these first', 'They are missing from the rescue, or may be out of date in it.', warnings),
     ...sites.filter(({ site }) => !site.parent).flatMap((packed) => section(packed, sites)),
     ...list(

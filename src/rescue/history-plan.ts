@@ -56,7 +56,10 @@ export async function planHistory(
 ): Promise<HistoryPlan> {
   const { repository, head, ownsRefs } = site;
   const named = (name: string, id: string): Ref => ({ name, id, target: id });
-  const refs = ownsRefs ? await listRefs(git, ['refs/heads', 'refs/tags']) : [];
+  const refs = [
+    ...(ownsRefs ? await listRefs(git, ['refs/heads', 'refs/tags']) : []),
+    ...site.strandedHeads.map((id) => named(`refs/heads/rescued-${id.slice(0, 12)}`, id)),
+  ];
   const merging = readStateFile(repository, 'MERGE_HEAD').match(/^[0-9a-f]{40,64}$/gm) ?? [];
   const unnamed = [
     ...(head ? [named('HEAD', head)] : []),
@@ -76,8 +79,10 @@ export async function planHistory(
   // A partial clone lacks the objects to do that.
   const { config } = repository;
   const partial = config instanceof Fault || config.some(({ key }) => /\.(promisor|partialclone)$/.test(key));
-  const defaultBranch = pushed.filter(({ name }) => name === `${prefix}HEAD`);
-  const base = partial || defaultBranch.length === 0 ? pushed : defaultBranch;
+  const defaultBranch = ['HEAD', 'main', 'master'].flatMap((branch) =>
+    pushed.filter(({ name }) => name === prefix + branch),
+  );
+  const base = partial ? pushed : defaultBranch.slice(0, 1);
   const { commits, boundary } = await walk(git, wanted, base);
   const shallow = await readFile(join(repository.commonDir, 'shallow'), 'latin1').catch(() => '');
   return {

@@ -16,8 +16,11 @@ async function log(git: SiteGit, fields: string, revisions: string[]): Promise<C
 }
 
 /** Commits that no remote-tracking ref reaches. */
-export async function readUnpushed(git: SiteGit, { head, ownsRefs }: SiteRepository): Promise<Commit[]> {
-  const tips = [...(ownsRefs ? ['--branches', '--tags'] : []), ...(head ? [head] : [])];
+export async function readUnpushed(
+  git: SiteGit,
+  { head, ownsRefs, strandedHeads }: SiteRepository,
+): Promise<Commit[]> {
+  const tips = [...(ownsRefs ? ['--branches', '--tags'] : []), ...(head ? [head] : []), ...strandedHeads];
   return tips.length === 0 ? [] : log(git, '%S%n%s', ['--source', ...tips, '--not', '--remotes']);
 }
 

@@ -20,6 +20,8 @@ export interface ChangedFile {
   /** What the index holds, where that differs from HEAD. Empty for a staged deletion. */
   index?: IndexEntry[];
   intentToAdd?: boolean;
+  /** Staged, but left off the disk by a sparse checkout. */
+  onlyInIndex?: boolean;
 }
 
 export interface Commit {
@@ -36,6 +38,7 @@ export interface SiteRepository {
   headRef: Bytes | null;
   /** Worktrees share branches, tags and stashes. The first one found answers for them. */
   ownsRefs: boolean;
+  strandedHeads: string[];
 }
 
 /** One place that can hold work: a checkout, or a folder that is no repository. */
@@ -43,7 +46,8 @@ export interface Site {
   path: string;
   kind: 'repository' | 'submodule' | 'worktree' | 'nested' | 'folder';
   parent: Site | null;
-  submoduleName?: string;
+  /** Its entry in the parent's `.gitmodules`. */
+  submodule?: { name: string; url: string };
   git?: SiteRepository;
   files: ChangedFile[];
   /** Small ignored files that look hand-made. */
@@ -73,6 +77,8 @@ export interface RescueResult {
   counts: { files: number; unsaved: number; commits: number; stashes: number };
   /** Everything that is missing from the rescue or may be out of date in it. */
   warnings: string[];
+  /** Ignored files that look hand-made and were not asked for. */
+  ignoredLeftOut: string[];
 }
 
 export function untrackedFile(path: Bytes): ChangedFile {

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { lastEntry } from '../git/config';
 import { readOperation, readStateFile } from '../git/operation';
 import { perform, type GitOptions } from '../git/runner';
-import { readRemote } from '../identity/remote';
+import { readRemote, type Remote } from '../identity/remote';
+import { normalizeRemoteUrl } from '../identity/remote-url';
 import { isUtf8, pathIn, toText, type Bytes } from '../system/bytes';
 import { attemptOr, errorMessage, Fault, orThrow } from '../system/fault';
 import { GITLINK } from './changed-files';
@@ -35,10 +37,17 @@ export interface PackedSite {
   history?: { remote: string | null; idLength: number; shallow: string[] };
 }
 
-function needsWholeHistory(site: Site | null): boolean {
-  return (
-    site !== null && (site.kind === 'nested' || (site.kind === 'worktree' && needsWholeHistory(site.parent)))
-  );
+/** Whether a restore starts from a clone of `remote`. It can't know the URL of a nested repository or of a submodule's fork. */
+function isClonedFrom(site: Site, remote: Remote): boolean {
+  const { kind, parent, submodule } = site;
+  if (!parent) return true;
+  if (kind === 'worktree') return isClonedFrom(parent, remote);
+  if (!submodule) return false;
+  const config = attemptOr([], () => orThrow(parent.git?.repository.config ?? []));
+  const url = submodule.url.startsWith('.')
+    ? lastEntry(config, `submodule.${submodule.name}.url`)?.value
+    : submodule.url;
+  return normalizeRemoteUrl(url ?? '') === remote.url;
 }
 
 class SitePacker {
@@ -62,7 +71,7 @@ class SitePacker {
   async addHistory(facts: SiteRepository): Promise<Bytes[]> {
     const { site, packing, packed } = this;
     const { repository, head } = facts;
-    const git = new SiteGit(repository.top, packing.git);
+    const git = new SiteGit(repository.top, packing.git, { bare: !repository.workTree });
     const giveUp = (cause: string) => {
       packing.warnings.push(
         `The commits, stashes and staged changes of ${site.path} are not in the rescue: ${cause}`,
@@ -70,7 +79,7 @@ class SitePacker {
       return [];
     };
     const found = await perform(readRemote(repository), packing.git);
-    const remote = found instanceof Fault || needsWholeHistory(site) ? null : found;
+    const remote = found && !(found instanceof Fault) && isClonedFrom(site, found) ? found : null;
     const read = async () => {
       const plan = await planHistory(git, facts, site.stashes, remote?.name ?? null);
       return { plan, filtered: head && repository.workTree ? await filteredFiles(git, head, plan) : [] };
@@ -104,6 +113,11 @@ class SitePacker {
     );
     await this.addList('staged', indexLines, '\0');
     await this.addList(
+      'only-in-index',
+      site.files.filter((file) => file.onlyInIndex).map(({ path }) => path),
+      '\0',
+    );
+    await this.addList(
       'refs',
       plan.refs.map(({ id, name }) => `${id} ${name}`),
       '\n',
@@ -119,7 +133,7 @@ class SitePacker {
     const operation = readOperation(repository, null);
     if (operation && operation.kind !== 'merge') {
       packing.warnings.push(
-        `The ${operation.kind} in ${site.path} will not resume after a restore. Its commits and files are in the rescue.`,
+        `The ${operation.kind} in ${site.path} will not resume after a restore. The rescue has its commits and files so far, but not the steps or patches still to come.`,
       );
     }
     if (plan.tips.length > 0 && existsSync(join(repository.commonDir, 'lfs', 'objects'))) {

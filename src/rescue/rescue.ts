@@ -92,7 +92,7 @@ async function changesSince(
       warnings.push(`${path.toString()} changed during the rescue, so its copy may be out of date`);
   }
   const before = new Set([...inventory(found), draft]);
-  const appeared = inventory(await scanAtRisk(request.roots, request.git)).filter(
+  const appeared = inventory(await scanAtRisk(request.roots, request.git, { filters: false })).filter(
     (item) => !before.has(item),
   );
   return [
@@ -114,7 +114,7 @@ async function writeDraft(
   const report = (change: Partial<RescueProgress>) =>
     request.onProgress?.({ ...Object.assign(progress, change) });
   report({});
-  const found = await scanAtRisk(request.roots, git);
+  const found = await scanAtRisk(request.roots, git, { filters: false });
   if (found.sites.length === 0 && request.unsaved.length === 0)
     throw new Error(found.problems[0] ?? 'There is nothing to rescue');
   const work = found.sites.map((site) => ({ site, files: filesOf(site, found, request, output) }));
@@ -163,7 +163,12 @@ async function writeDraft(
     commits: bundled.flatMap(({ commits }) => commits).length,
     stashes: bundled.flatMap(({ stashes }) => stashes).length,
   };
-  return { counts, warnings: contents.warnings };
+  const ignored = found.sites.flatMap((site) => site.ignored.map((path) => pathOf(site, path)));
+  return {
+    counts,
+    warnings: contents.warnings,
+    ignoredLeftOut: ignored.filter((path) => !request.ignored.includes(path)),
+  };
 }
 
 function explain(error: unknown, { output, git }: RescueRequest): Error {

@@ -1,7 +1,7 @@
 import { basename, posix, relative, sep } from 'node:path';
 import { escapeOctal, toBytes, type Bytes } from '../system/bytes';
 import { isInside } from '../system/paths';
-import type { SiteRepository } from './model';
+import type { Site, SiteRepository } from './model';
 import { MERGE_FILES, type PackedSite } from './pack-site';
 
 /** A shell word that is only ever data, and can't end a Markdown code block. */
@@ -12,8 +12,8 @@ export function quote(bytes: Bytes): string {
 }
 
 const REFUSE_USED_CLONE = [
-  'if [ -n "$(git status --porcelain -uall; git rev-list -n 1 --branches --not --remotes)" ]; then',
-  '  echo "$PWD has work of its own. Restore into a fresh clone." >&2; exit 1',
+  'if [ -z "${RESCUE_FORCE-}" ] && [ -n "$(git status --porcelain -uall; git rev-list -n 1 --branches --not --remotes)" ]; then',
+  '  echo "$PWD has work of its own. Use a fresh clone, or set RESCUE_FORCE=1 to overwrite it." >&2; exit 1',
   'fi',
 ];
 
@@ -38,7 +38,9 @@ function historySteps(
     ...(history?.shallow ?? []).map(
       (id) => `git rev-list --quiet ${id} 2>/dev/null || echo ${id} >>"$(git rev-parse --git-path shallow)"`,
     ),
-    head ? `git checkout -q --detach ${head}` : 'git read-tree --reset -u "$(git mktree </dev/null)"',
+    head
+      ? `git checkout -qf --no-recurse-submodules --detach ${head}`
+      : 'git read-tree --no-recurse-submodules --reset -u "$(git mktree </dev/null)"',
     ...part('refs', ...RESTORE_REFS),
     ...(headRef ? [`git symbolic-ref HEAD ${quote(headRef)}`] : []),
     ...site.stashes
@@ -51,10 +53,11 @@ function historySteps(
     ...(head && cleared.length > 0
       ? [
           `cat ${cleared.join(' ')} | git update-index -z --force-remove --stdin`,
-          'kept=$(git write-tree); git read-tree HEAD; git read-tree --reset -u "$kept"; git read-tree HEAD',
+          'kept=$(git write-tree); git read-tree HEAD; git read-tree --no-recurse-submodules --reset -u "$kept"; git read-tree HEAD',
         ]
       : []),
     ...part('staged', 'git update-index -z --index-info <"$from/staged"'),
+    ...part('only-in-index', 'git checkout-index -f -z --stdin <"$from/only-in-index"'),
     ...MERGE_FILES.flatMap((name) => part(name, `cp "$from/${name}" "$(git rev-parse --git-path ${name})"`)),
   ];
 }
@@ -72,19 +75,30 @@ function fileSteps({ parts, rawNames, history }: PackedSite): string[] {
   ];
 }
 
+function outermost(site: Site): Site {
+  return site.parent ? outermost(site.parent) : site;
+}
+
+/** A site from outside the rescued folder, or from inside `.git`, goes beside its parent. */
+function destination({ site, folder }: PackedSite, parent: Site): string {
+  const route = relative(parent.path, site.path).replaceAll(sep, '/');
+  if (isInside(outermost(site).path, site.path) && !/(^|\/)\.git\//.test(route))
+    return `to=./${quote(toBytes(route))}`;
+  return `to="$PWD-"${quote(toBytes(basename(site.path)))}; [ ! -e "$to" ] || to="$to-${posix.basename(folder)}"`;
+}
+
 /** Run in the parent's folder, these make the site's own folder and enter it. */
-function enterSteps({ site, history }: PackedSite, parent: PackedSite): string[] {
-  const inside = isInside(parent.site.path, site.path);
-  const route = quote(toBytes(relative(parent.site.path, site.path).replaceAll(sep, '/')));
-  const to = inside ? `to=./${route}` : `to="$PWD-"${quote(toBytes(basename(site.path)))}`;
+function enterSteps(packed: PackedSite, parent: PackedSite): string[] {
+  const { site, history } = packed;
+  const to = destination(packed, parent.site);
   if (site.kind === 'worktree' && history && parent.history) {
     // The bundle may hold the only copy of the commit, so it comes first.
     const unbundle =
       '[ ! -e "$from/commits.bundle" ] || git bundle unbundle "$from/commits.bundle" >/dev/null';
     return [to, unbundle, `git worktree add -q --detach "$to" ${site.git?.head ?? 'HEAD'}`, 'cd "$to"'];
   }
-  if (site.submoduleName && history?.remote && parent.history) {
-    const url = `"$(git config ${quote(toBytes(`submodule.${site.submoduleName}.url`))})"`;
+  if (site.submodule && history?.remote && parent.history) {
+    const url = `"$(git config ${quote(toBytes(`submodule.${site.submodule.name}.url`))})"`;
     const clone = `{ git --literal-pathspecs submodule -q init -- "$to"; git clone -q -- ${url} "$to"; }`;
     return [to, `[ -e "$to/.git" ] || ${clone}`, 'cd "$to"'];
   }

@@ -105,6 +105,42 @@ describe('work at risk', () => {
     assert.deepEqual(await atRisk(folder, path.join(folder, 'a')), ['folder, untracked a/b']);
   });
 
+  it('looks a little way into ignored folders, and takes an ignored folder that is opened as a plain one', async () => {
+    const { repo } = git.cloned({ '.gitignore': 'private/\nnode_modules/\n*.db\n', 'data.db': 'old' });
+    git.run(write(repo, { 'data.db': '' }), 'add', '-f', 'data.db');
+    git.run(repo, 'commit', '-qm', 'data');
+    git.run(repo, 'push', '-q');
+    git.run(repo, 'rm', '-q', '--cached', 'data.db');
+    write(repo, { 'private/.env': '', 'private/scratch/main.py': '', 'node_modules/.env': '' });
+    git.create(path.join(repo, 'private/mine'));
+    git.run(repo, 'clone', '-q', git.cloned().remote, 'private/dependency');
+    const expected = ['deleted data.db', 'ignored data.db', 'ignored private/.env', 'nested, main: first'];
+    assert.deepEqual(await atRisk(repo), expected);
+    assert.deepEqual(
+      await atRisk(path.join(repo, 'private/scratch')),
+      [...expected, 'folder, untracked main.py'].sort(),
+    );
+  });
+
+  it('has the files that git does not look at: in an uncloned submodule, and beside a bare repository', async () => {
+    const uncloned = write(buildLayout(git, 'submodule_not_initialised', scratch()).folder, { mine: '' });
+    assert.ok((await atRisk(uncloned)).includes('folder, untracked mine'));
+    const beside = write(buildLayout(git, 'dot_bare_root', scratch()).folder, { mine: '' });
+    assert.deepEqual(
+      (await atRisk(beside)).filter((line) => line.startsWith('folder')),
+      ['folder, untracked mine'],
+    );
+  });
+
+  it('is still listed when the program of a required filter is missing', async () => {
+    const { repo } = git.cloned({ '.gitattributes': 'file.txt filter=gone\n' });
+    write(repo, {
+      'file.txt': 'other\n',
+      '.git/config': `${fs.readFileSync(path.join(repo, '.git/config'))}[filter "gone"]\nclean = no-such-program\nrequired\n`,
+    });
+    assert.deepEqual(await atRisk(repo), ['modified file.txt']);
+  });
+
   it("says that it can't tell in a damaged repository", async () => {
     assert.match(
       (await atRisk(buildLayout(git, 'broken_head_text', scratch()).folder)).join(),

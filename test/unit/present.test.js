@@ -160,6 +160,7 @@ describe('a report', () => {
       'open /mnt/c/Users/Alice Smith/x failed',
       'at C:\\Users\\alice\\x',
       'on alices-laptop.',
+      "/home/alice/o'smith/.git/HEAD is not a regular file",
     ];
     const row = {
       home: '/home/alice',
@@ -173,7 +174,7 @@ describe('a report', () => {
     });
     for (const report of [jsonReport, markdownReport]) {
       assert.doesNotMatch(report(snapshot), /alice|smith/i);
-      assert.match(report(snapshot), /dubious ownership/);
+      assert.match(report(snapshot), /dubious ownership.*is not a regular file/s);
     }
   });
 

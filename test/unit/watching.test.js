@@ -109,11 +109,11 @@ describe('the tracker', () => {
 
   it('follows HEAD into a new folder of refs, and a commit there', async () => {
     const tracker = await track(handMadeRepository());
-    replace(tracker.root, '.git/HEAD', 'ref: refs/heads/a/b\n');
-    await becomes(() => position(tracker), 'a/b null');
+    replace(tracker.root, '.git/HEAD', 'ref: refs/heads/a/index\n');
+    await becomes(() => position(tracker), 'a/index null');
     for (const id of [ID, 'f'.repeat(40)]) {
-      replace(tracker.root, '.git/refs/heads/a/b', id);
-      await becomes(() => position(tracker), `a/b ${id}`);
+      replace(tracker.root, '.git/refs/heads/a/index', id);
+      await becomes(() => position(tracker), `a/index ${id}`);
     }
   });
 

@@ -1,0 +1,116 @@
+// States in which a fresh clone is not what the original repository assumed.
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { cliInProcess } = require('../support/cli');
+const { scratch, withVariables, write } = require('../support/environment');
+const { git } = require('../support/git');
+const { rescueOf, restore, runRestore, stateOf } = require('../support/rescue');
+const { fingerprint } = require('../support/trees');
+
+const steps = (folder, ...lines) => lines.forEach((line) => git.run(folder, ...line.split(' ')));
+const restored = async (repo, remote) => restore((await rescueOf(repo)).output, remote);
+
+function withSubmodule() {
+  const { repo, remote, base } = git.cloned();
+  git.run(repo, 'submodule', '-q', 'add', git.cloned().remote, 'lib');
+  steps(repo, 'commit -qm lib', 'push -q');
+  return { repo, remote, base, lib: path.join(repo, 'lib') };
+}
+
+describe('a rescue of an unusual state', () => {
+  for (const removal of ['submodule -q deinit -f lib', 'rm -qf lib']) {
+    it(`keeps a submodule's commits after git ${removal}`, async () => {
+      const { repo, remote, lib } = withSubmodule();
+      const tip = git.commit(lib, 'only here');
+      steps(repo, 'commit -qam bump', removal);
+      assert.equal(git.run(`${await restored(repo, remote)}-lib`, 'rev-parse', 'main'), tip);
+    });
+  }
+
+  it('restores a submodule whose origin is a fork', async () => {
+    const { repo, remote, base, lib } = withSubmodule();
+    git.run(base, 'init', '-q', '--bare', 'fork.git');
+    git.run(lib, 'remote', 'set-url', 'origin', path.join(base, 'fork.git'));
+    git.commit(lib, 'in the fork');
+    steps(lib, 'push -q');
+    git.commit(lib, 'only here');
+    assert.deepEqual(stateOf(path.join(await restored(repo, remote), 'lib')), stateOf(lib));
+  });
+
+  it('restores into a recursive clone with submodule.recurse on', async () => {
+    const { repo, remote, base, lib } = withSubmodule();
+    git.commit(lib, 'only here');
+    steps(repo, 'commit -qam bump');
+    git.run(base, 'clone', '-q', '--recurse-submodules', '-c', 'submodule.recurse=true', remote, 'again');
+    const { status, stderr } = runRestore((await rescueOf(repo)).output, path.join(base, 'again'));
+    assert.equal(status, 0, stderr);
+    assert.deepEqual(stateOf(path.join(base, 'again/lib')), stateOf(lib));
+  });
+
+  it("keeps a moved worktree's commits as a branch, and worktrees of one name apart", async () => {
+    const { repo, remote, base } = git.cloned();
+    const tips = ['a/w', 'b/w', 'moved'].map((name) => {
+      steps(repo, `worktree add -q --detach ../${name}`);
+      return git.commit(path.join(base, name), name);
+    });
+    fs.renameSync(path.join(base, 'moved'), path.join(base, 'elsewhere'));
+    const clone = await restored(repo, remote);
+    const found = git.run(clone, 'rev-list', '--all').split('\n');
+    assert.deepEqual(
+      tips.filter((tip) => !found.includes(tip)),
+      [],
+    );
+  });
+
+  it('gives a main work tree and its linked one their places back', async () => {
+    const folder = scratch();
+    steps(git.create(path.join(folder, 'main')), 'worktree add -q ../feature');
+    const target = await restored(folder);
+    assert.deepEqual(
+      ['main', 'feature'].map((name) => fs.statSync(path.join(target, name, '.git')).isDirectory()),
+      [true, false],
+    );
+  });
+
+  it('does not depend on the one branch that a shallow clone fetched', async () => {
+    const { repo, remote, base } = git.cloned();
+    steps(repo, 'switch -qc topic', 'commit -q --allow-empty -m pushed', 'push -q origin topic');
+    git.run(base, 'clone', '-q', '--no-local', '--depth=1', '-b', 'topic', remote, 'shallow');
+    const tip = git.commit(path.join(base, 'shallow'), 'only here');
+    steps(remote, 'branch -qD topic', 'gc -q --prune=now');
+    assert.equal(git.run(await restored(path.join(base, 'shallow'), remote), 'rev-parse', 'topic'), tip);
+  });
+
+  it('restores a staged change that a sparse checkout leaves off the disk', async () => {
+    const { repo, remote } = git.cloned({ 'in/a': '', 'out/b': 'old' });
+    git.commit(repo, 'outside', { 'out/b': 'new' });
+    steps(repo, 'sparse-checkout set in', 'reset -q --soft HEAD~');
+    const { output, warnings } = await rescueOf(repo);
+    assert.deepEqual([warnings, git.run(restore(output, remote), 'status', '--porcelain')], [[], 'M  out/b']);
+  });
+
+  it('runs no filter, which could write into .git', async () => {
+    const { repo } = git.cloned({ '.gitattributes': 'file.txt filter=store\n' });
+    git.run(repo, 'config', 'filter.store.clean', 'tee .git/stored');
+    const bytes = fingerprint(write(repo, { 'file.txt': 'other\n' }));
+    assert.equal((await rescueOf(repo)).counts.files, 1);
+    assert.deepEqual(fingerprint(repo), bytes);
+  });
+
+  it('restores over a clone with changes only when forced', async () => {
+    const { repo } = git.cloned();
+    const { output } = await rescueOf(write(repo, { 'file.txt': 'rescued' }));
+    write(repo, { 'file.txt': 'other' });
+    assert.equal((await withVariables({ RESCUE_FORCE: '1' }, () => runRestore(output, repo))).status, 0);
+    assert.equal(fs.readFileSync(path.join(repo, 'file.txt'), 'utf8'), 'rescued');
+  });
+
+  it('names the ignored files that the command line left out', async () => {
+    const repo = write(git.cloned({ '.gitignore': '.env\n' }).repo, { '.env': '' });
+    assert.match(
+      (await cliInProcess(['rescue', repo, '-o', path.join(scratch(), 'r')])).stderr,
+      /\.env is ignored.*--include-ignored/,
+    );
+  });
+});
