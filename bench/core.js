@@ -7,7 +7,7 @@ const { scratch, write } = require('../test/support/environment');
 const { UNSHARE } = require('../test/support/gates');
 const { git } = require('../test/support/git');
 const { circumstances } = require('../test/support/tracking');
-const { megabytes, race, round, row, time } = require('./measure');
+const { median, megabytes, race, round, row, time } = require('./measure');
 
 const CORE = require.resolve('../dist/core');
 const all = (repo) => () => [
@@ -75,7 +75,7 @@ function probing() {
   const program = `
     const [core, { race }] = process.argv.slice(1).map(require);
     console.log(race([core.probe], { calls: 5 })[0]);`;
-  // Each recursive bind doubles the number of mounts.
+  // Each recursive bind copies a hundred mounts.
   const withMounts = (groups) => {
     const lines = `mount -t tmpfs t "$1"; cd "$1"; mkdir unit; mount -t tmpfs t unit
       for i in $(seq 99); do mkdir unit/$i; mount -t tmpfs t unit/$i; done
@@ -99,6 +99,12 @@ function probing() {
   const [whole] = race([() => readPlace(__dirname, circumstances())], { calls: 20 });
   const [small, large] = [5, 50].map(withMounts);
   row('Probing: venues, mounts and limits', time(whole), '', 'under 5 ms', whole < 5);
+  const firstCall =
+    'const { probe } = require(process.argv[1]), start = performance.now(); probe(); console.log(performance.now() - start)';
+  const cold = median(
+    Array.from({ length: 11 }, () => Number(execFileSync(process.execPath, ['-e', firstCall, CORE]))),
+  );
+  row("A process's first `probe()`", time(cold), '', 'under 5 ms', cold < 5);
   row(
     '`probe()` with 5,000 real mounts',
     time(large),
@@ -110,22 +116,34 @@ function probing() {
 
 function commandLine() {
   const repo = repository();
-  const start = (args, env) => () => spawnSync(process.execPath, args, { env: { ...process.env, ...env } });
+  const start = (args) => () => spawnSync(process.execPath, args);
   const cli = require.resolve('../dist/cli');
-  const [bare, ours, status] = race(
+  const onlyGit =
+    "require('child_process').spawn('git', ['status', '--porcelain'], { cwd: process.argv[1] })";
+  const [bare, version, report, floor, status] = race(
     [
       start(['-e', '0']),
+      start([cli, '--version']),
       start([cli, repo]),
+      start(['-e', onlyGit, repo]),
       () => spawnSync(git.program, ['status', '--porcelain'], { cwd: repo }),
     ],
     { calls: 1, rounds: 101 },
   );
+  const ratio = (ms) => `${time(ms)} (${round(ms / bare)} times)`;
   row(
-    "Command line, less git's own time",
-    `${time(ours - status)} (${round((ours - status) / bare)} times)`,
+    '`run-context --version`',
+    ratio(version),
     `\`node -e 0\`: ${time(bare)}`,
     'within 1.5 times',
-    ours - status <= 1.5 * bare,
+    version <= 1.5 * bare,
+  );
+  row(
+    "`run-context`, less git's own time",
+    ratio(report - status),
+    `Node that only starts git: ${ratio(floor - status)}`,
+    'within 1.5 times',
+    report - status <= 1.5 * bare,
   );
 }
 

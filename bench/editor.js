@@ -178,11 +178,10 @@ async function probeHost(count) {
 
 async function blocking() {
   const [few, many] = [await probeHost(5), await probeHost(50)];
-  if (process.env.BENCH_VERBOSE) console.log(few, many);
   row(
     'Longest block of the host, 50 folders',
     time(many.longest),
-    `5 folders: ${time(few.longest)}`,
+    `5 folders: ${time(few.longest)}; with no git started: ${time(many.longestWithoutGit)} and ${time(few.longestWithoutGit)}`,
     'under 5 ms',
     Math.max(few.longest, many.longest) < 5,
   );

@@ -31,18 +31,23 @@ exports.activate = () => {
     const api = await vscode.extensions.getExtension('run-context.run-context').activate();
     api.onDidChange(() => undefined);
     const refresh = () => vscode.commands.executeCommand('runContext.refresh');
-    await refresh();
-    const rounds = [];
-    for (let count = 0; count < ROUNDS; count++) {
-      await sleep(1000);
-      rounds.push(await measure(refresh));
-    }
-    const longest = rounds.map((round) => round.longest);
-    const result = {
-      longest: median(longest),
-      worst: Math.max(...longest),
-      refresh: median(rounds.map(({ took }) => took)),
+    const sample = async () => {
+      await refresh();
+      const rounds = [];
+      for (let count = 0; count < ROUNDS; count++) {
+        await sleep(1000);
+        rounds.push(await measure(refresh));
+      }
+      return {
+        longest: median(rounds.map(({ longest }) => longest)),
+        refresh: median(rounds.map(({ took }) => took)),
+      };
     };
+    const withStatus = await sample();
+    await vscode.workspace
+      .getConfiguration('runContext')
+      .update('trackDirty', false, vscode.ConfigurationTarget.Global);
+    const result = { ...withStatus, longestWithoutGit: (await sample()).longest };
     fs.writeFileSync(path.join(os.homedir(), 'probe.json'), JSON.stringify(result));
   })();
 };

@@ -98,12 +98,13 @@ function mayClimb(from: string, to: string, env: Env): boolean {
  */
 export function findRepository(realFolder: string, env: Env = process.env): Repository | null {
   let damaged: Repository | null = null;
-  for (let folder = realFolder; ; folder = dirname(folder)) {
+  for (let folder = realFolder, more = true; more; folder = dirname(folder)) {
     const found = repositoryAt(folder);
     if (found && !(found.headFile instanceof Fault && found.headFile.kind === 'damaged')) return found;
     damaged ??= found;
-    if (!mayClimb(folder, dirname(folder), env)) return damaged;
+    more = mayClimb(folder, dirname(folder), env);
   }
+  return damaged;
 }
 
 /** The first file that git would wait on for ever. */

@@ -16,9 +16,10 @@ export function realPath(path: string): string {
   } catch (error) {
     // Windows can't name some real folders this way: those on virtual drives, and very long ones under Wine.
     if (errorCode(error) !== 'UNKNOWN' && errorCode(error) !== 'EISDIR') throw error;
-    /* c8 ignore next: Windows only */
+    /* c8 ignore start: Windows only */
     return withUpperCaseDrive(realpathSync(path.replace(NAMESPACED_DRIVE, '')));
   }
+  /* c8 ignore stop */
 }
 
 export function isInside(folder: string, path: string): boolean {

@@ -38,6 +38,15 @@ describe('a rescue of an unusual state', () => {
     assert.deepEqual(stateOf(path.join(await restored(repo, remote), 'lib')), stateOf(lib));
   });
 
+  it('clones a submodule from a relative URL', async () => {
+    const { repo, remote, base } = git.cloned();
+    git.run(base, 'clone', '-q', '--bare', 'seed', 'lib.git');
+    steps(repo, 'submodule -q add ../lib.git lib', 'commit -qm lib');
+    git.commit(path.join(repo, 'lib'), 'only here');
+    const lib = path.join(await restored(repo, remote), 'lib');
+    assert.deepEqual([stateOf(lib), git.run(lib, 'remote')], [stateOf(path.join(repo, 'lib')), 'origin']);
+  });
+
   it('restores into a recursive clone with submodule.recurse on', async () => {
     const { repo, remote, base, lib } = withSubmodule();
     git.commit(lib, 'only here');

@@ -114,6 +114,10 @@ describe('the command line', () => {
       (await cliInProcess(['at-risk', folder], { env: { OX_EPHEMERAL: '1' } })).stdout,
       /^52 at risk.*\(52\): lost on stop.*and 2 more/s,
     );
+    assert.match(
+      (await cliInProcess(['at-risk', write(scratch(), { a: '' })])).stdout,
+      /\(1\).*\n {2}untracked {2}a\n\n/,
+    );
     const { atRisk, schemaVersion } = JSON.parse((await cliInProcess(['at-risk', folder, '--json'])).stdout);
     assert.deepEqual(
       [schemaVersion, atRisk.count, atRisk.complete, atRisk.folders[0].files[0]],

@@ -1,6 +1,6 @@
 const assert = require('node:assert/strict');
 const { composeWithoutFolder } = require('../../out/context/compose');
-const { atRiskSummary, groupAtRisk, pathOfItem } = require('../../out/present/at-risk-groups');
+const { atRiskSummary, describeItem, groupAtRisk, pathOfItem } = require('../../out/present/at-risk-groups');
 const { capabilityRows, resourceRows } = require('../../out/present/capability-rows');
 const { environmentItem } = require('../../out/present/environment-item');
 const { panelHtml } = require('../../out/present/panel');
@@ -134,6 +134,13 @@ describe('the panel', () => {
     assert.match(page, /unset <code>OX_EPHEMERAL.*no setting cancels it.*clear <a/);
   });
 
+  it('names the setting when that decides', () => {
+    assert.match(
+      html(snapshotOf({ settings: { ephemeral: true } })),
+      /because the <code>runContext.ephemeral/,
+    );
+  });
+
   it('never calls an unknown place safe', () => {
     assert.match(html(snapshotOf()), /Nothing suggests.*CI and Codespaces/s);
     assert.match(html(snapshotOf({ env: { CODER: 'true' } })), /<h1>It is not known/);
@@ -178,6 +185,14 @@ describe('a report', () => {
     }
   });
 
+  it('works on a machine with no hostname', () => {
+    const snapshot = {
+      ...snapshotOf({ problems: [{ field: 'git.dirty', message: 'why' }] }),
+      host: { host: null },
+    };
+    assert.equal(JSON.parse(jsonReport(snapshot)).problems[0].message, 'why');
+  });
+
   it('keeps a name inside its table cell', () => {
     assert.match(
       markdownReport(snapshotOf({ git: { branch: 'a|<b>@all' } })),
@@ -217,5 +232,12 @@ describe('the groups of work at risk', () => {
   it('never say "nothing" when they cannot tell', () => {
     assert.match(atRiskSummary(0, []), /^Nothing is at risk.*last fetch/);
     assert.match(atRiskSummary(0, ['x']), /^Can't tell/);
+    assert.match(atRiskSummary(2, ['x']), /more may be at risk/);
+  });
+
+  it('describe a commit and a stash, with the checkout when there are several', () => {
+    const item = { site: { path: '/src/widget' }, commit: { id: '1a2b3c4d', subject: '', source: 'main' } };
+    assert.deepEqual(describeItem(item, true), { label: '(no message)', detail: '1a2b3c4 · main · widget' });
+    assert.equal(describeItem({ ...item, isStash: true }, false).detail, 'main');
   });
 });

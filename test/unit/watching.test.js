@@ -5,7 +5,7 @@ const { canonicalizeWatchPath, captureGitContext } = require('../../out/core');
 const { Pacer } = require('../../out/context/pacer');
 const { PathWatcher } = require('../../out/context/path-watcher');
 const { asOrdinaryUser, scratch, write } = require('../support/environment');
-const { posixOnly } = require('../support/gates');
+const { linuxOnly, posixOnly } = require('../support/gates');
 const { ID, activeWatches, handMadeRepository, useTrackers } = require('../support/tracking');
 const { becomes, eventually } = require('../support/wait');
 
@@ -99,6 +99,18 @@ describe('the watcher', () => {
     watcher.dispose();
     assert.equal(await watcher.watch([path.join(folder, 'HEAD')]), false);
     await becomes(activeWatches, 0);
+  });
+});
+
+describe('a folder that the system will not watch', () => {
+  linuxOnly('only inotify needs read access')('is a failure with its cause', async () => {
+    const folder = scratch();
+    const watcher = new PathWatcher(() => undefined);
+    fs.chmodSync(folder, 0o111);
+    assert.equal(await asOrdinaryUser(() => watcher.watch([path.join(folder, 'HEAD')])), false);
+    assert.match(watcher.failure, /could not be watched \(EACCES\)/);
+    fs.chmodSync(folder, 0o755);
+    watcher.dispose();
   });
 });
 
