@@ -13,8 +13,8 @@ const { Workbench } = require('../test/support/workbench');
 const { median, round, row, time } = require('./measure');
 
 const FOLDER = '/home/dev/widget';
-/** The built-in git rests for five seconds after each refresh. */
-const BUILT_IN_IDLE_MS = 7000;
+/** The built-in git rests for five seconds after a refresh, and one switch can cause two. */
+const BUILT_IN_IDLE_MS = 14_000;
 
 async function withBench(prepare, measure) {
   const bench = new Workbench({});
@@ -55,7 +55,7 @@ const branchSwitch = () =>
     async ({ page }, { repo }) => {
       await page.locator('[id="status.scm.0"]').waitFor();
       const samples = [];
-      for (let count = 0; count < 15; count++) {
+      for (let count = 0; count < 11; count++) {
         await sleep(BUILT_IN_IDLE_MS);
         const times = await whenShown(page, `switch-${count}`);
         const start = Date.now();
@@ -93,7 +93,7 @@ const processes = () =>
       await action();
       return count().map((after, index) => after - before[index]);
     };
-    await sleep(2 * BUILT_IN_IDLE_MS);
+    await sleep(BUILT_IN_IDLE_MS);
     const [idle, builtInIdle] = await during(() => sleep(60_000));
     const [edit, builtInEdit] = await during(async () => {
       write(repo, { 'file.txt': 'edited' });

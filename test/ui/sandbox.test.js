@@ -13,6 +13,13 @@ describe('in an agent sandbox', () => {
   const holder = useWorkbench(PLACES.sandbox, (machine) => {
     const made = project(machine, '/home/dev/widget');
     ({ repo, remote } = made);
+    const binding = {
+      key: 'f9',
+      command: 'runContext.copyReport',
+      args: 'json',
+      when: 'runContext.isEphemeral && runContext.hasWorkAtRisk',
+    };
+    write(machine.base, { 'profile/data/User/keybindings.json': JSON.stringify([binding]) });
     return { query: made.query };
   });
   before(() => ({ bench } = holder));
@@ -42,6 +49,9 @@ describe('in an agent sandbox', () => {
     await becomes(async () => (await bench.rows('At Risk'))[0], 'Unpushed commits, 1 · lost on session end');
     await clickRow('local work');
     await bench.page.locator('.view-line', { hasText: '+local work' }).waitFor();
+    // The key is bound under both context keys.
+    await bench.page.keyboard.press('F9');
+    await becomes(() => bench.clipboard(), /"reason": "CLAUDE_CODE_REMOTE"/);
     git.run(repo, 'push', '-q');
     await counts(0);
   });
