@@ -28,10 +28,10 @@ async function overview(bench, repo) {
   await bench.setTheme('dark');
   await bench.openFile('notes.md');
   await bench.showOnly('Ephemeral Mode', 'At Risk');
+  await bench.page.mouse.move(800, 500);
   await bench.item('environment').getByText('3 at risk').waitFor();
   await bench.pane('At Risk').getByText('Retry a failed').waitFor();
   await bench.panel().getByText('What survives').waitFor();
-  await bench.page.mouse.move(800, 500);
   await bench.page.screenshot({ path: picture('overview') });
   await bench.showOnly('Capabilities');
   await bench.item('repository').click();

@@ -1,7 +1,7 @@
 import type { Snapshot } from '../snapshot';
 import { escapeMarkdown } from '../system/text';
 import type { ItemText } from './repository-item';
-import { describeFate, formatMinutes, losingEvent } from './words';
+import { describeFate, endsAt, formatMinutes, losingEvent } from './words';
 
 export interface Consequence {
   /** A few words. */
@@ -34,7 +34,7 @@ export function worstConsequence(snapshot: Snapshot): Consequence | null {
     severe: false,
   });
   if (capabilities.envLifetime !== 'persistent' || deadline) {
-    const cause = deadline ? `It ends at ${deadline}.` : evidence.envLifetime.sentence;
+    const cause = deadline ? endsAt(deadline) : evidence.envLifetime.sentence;
     return mild('time-limited', 'This place runs for a limited time.', cause);
   }
   const { signal, sentence } = evidence.persistDisk;

@@ -2,6 +2,7 @@ import { ENV_EPHEMERAL, REASON_USER_CONFIG, type Snapshot } from '../snapshot';
 import { escapeHtml } from '../system/text';
 import { worstConsequence } from './environment-item';
 import { docLink, survivalEvidence, survivalGrid } from './survival-grid';
+import { endsAt } from './words';
 
 const paragraph = (text: string, style = '') => `<p${style && ` class="${style}"`}>${escapeHtml(text)}</p>`;
 const section = (title: string, body: string) => (body ? `<h2>${title}</h2>${body}` : '');
@@ -72,7 +73,7 @@ function layers({ place, deadline }: Snapshot): string {
     const seen = `<span class="quiet">Seen from <code>${escapeHtml(signal)}</code>${secondHand ? ' (second-hand)' : ''}.</span>`;
     return `<li><b>${escapeHtml(name)}</b>${docLink(link, name)}<br>${seen}${defaults ? `<br>By default: ${escapeHtml(defaults)}` : ''}</li>`;
   });
-  return list('ul', items) + (deadline ? paragraph(`It ends at ${deadline}.`) : '');
+  return list('ul', items) + (deadline ? paragraph(endsAt(deadline)) : '');
 }
 
 /** The Ephemeral Mode panel. It has no script, and its policy allows nothing but one stylesheet. */

@@ -28,10 +28,13 @@ function evidenceList(snapshot: Snapshot, role: FolderRole): string {
     const events = [...(groups.get(evidence.sentence)?.events ?? []), snapshot.place.events[event]];
     groups.set(evidence.sentence, { events, evidence });
   }
-  const items = [...groups.values()].map(({ events, evidence: { sentence, confidence, link } }) => {
-    const label = events.join(', ');
-    return `<li><b>${escapeHtml(label)}:</b> ${escapeHtml(sentence)} <span class="quiet">(${confidence})</span>${docLink(link, label)}</li>`;
-  });
+  const venueLink = snapshot.place.layers[0]?.link;
+  const items = [...groups.values()].map(
+    ({ events, evidence: { sentence, confidence, link = venueLink } }) => {
+      const label = events.join(', ');
+      return `<li><b>${escapeHtml(label)}:</b> ${escapeHtml(sentence)} <span class="quiet">(${confidence})</span>${docLink(link, label)}</li>`;
+    },
+  );
   const { path } = snapshot.storage[role];
   const where =
     path &&

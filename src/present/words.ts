@@ -16,6 +16,11 @@ export function formatMinutes(minutes: number): string {
   return hours < 48 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} days`;
 }
 
+/** In UTC, since this machine's time zone need not be the user's. */
+export function endsAt(deadline: string): string {
+  return `It ends at ${deadline.slice(11, 16)} UTC on ${deadline.slice(0, 10)}.`;
+}
+
 export function problemWith({ problems }: Snapshot, field: string): string | undefined {
   return problems.find((problem) => problem.field === field)?.message;
 }
