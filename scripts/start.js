@@ -1,7 +1,10 @@
 // Opens an editor with the packaged extension installed, in a profile of its own.
+const { spawn } = require('node:child_process');
 const crypto = require('node:crypto');
+const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
+const { pathToFileURL } = require('node:url');
 const { CHROMIUM_ARGS, installExtension, startCodeServer } = require('./lib/code-server');
 const { CACHE, PROJECT, chromium, codeServer, run, script } = require('./lib/tools');
 const { build, packageVsix } = require('./lib/vsix');
@@ -25,17 +28,23 @@ async function startDesktop(vsix, folder) {
   run(editor, [...desktopProfile(PROFILE), folder]);
 }
 
-async function openWindow(url, password) {
-  const options = { executablePath: chromium(), headless: false, viewport: null, args: CHROMIUM_ARGS };
-  const browser = await require('playwright-core').chromium.launchPersistentContext(
-    path.join(PROFILE, 'browser'),
-    options,
-  );
-  const [page] = browser.pages();
-  await page.goto(url);
-  await page.getByPlaceholder('PASSWORD').fill(password);
-  await page.keyboard.press('Enter');
-  await browser.waitForEvent('close', { timeout: 0 });
+/** A private page posts the password, so that it is on no command line and needs no typing. */
+async function openWindow(origin, folder, password) {
+  const page = path.join(PROFILE, 'sign-in.html');
+  const action = `${origin}/login?${new URLSearchParams({ folder })}`;
+  const form = `<form method="post" action="${action}"><input type="hidden" name="password" value="${password}"></form>`;
+  fs.writeFileSync(page, `${form}<script>document.forms[0].submit()</script>`, { mode: 0o600 });
+  const asRoot = process.getuid() === 0 ? ['--no-sandbox'] : [];
+  const args = [
+    ...CHROMIUM_ARGS,
+    ...asRoot,
+    `--user-data-dir=${path.join(PROFILE, 'browser')}`,
+    `--app=${pathToFileURL(page)}`,
+  ];
+  const browser = spawn(chromium(), args, { stdio: 'ignore' });
+  process.once('exit', () => browser.kill());
+  const [code] = await once(browser, 'exit');
+  if (code) throw new Error(`exit code ${code}`);
 }
 
 script(async () => {
@@ -62,7 +71,9 @@ script(async () => {
     return server.exited;
   };
   await (hasDisplay
-    ? openWindow(url, password).catch((error) => stayUp(`Chromium failed (${error.message.split('\n')[0]})`))
+    ? openWindow(server.origin, folder, password).catch((error) =>
+        stayUp(`Chromium failed (${error.message.split('\n')[0]})`),
+      )
     : stayUp('There is no display'));
   await server.stop();
 });

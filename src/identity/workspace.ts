@@ -30,7 +30,11 @@ export function* readIdentity(root: string, head: Head, create: boolean): Task<I
   if (remote instanceof Fault) return unknown(`The remote could not be read. ${remote.message}`);
   if (remote) {
     return {
-      workspace: { id: xxh3(remote.url), name: remote.url.split('/').at(-1) || name, source: 'remote' },
+      workspace: {
+        id: xxh3(remote.url),
+        name: remote.url.split('/').findLast((part) => /[^.]/.test(part)) ?? name,
+        source: 'remote',
+      },
     };
   }
 

@@ -59,6 +59,15 @@ describe('a remote URL', () => {
   for (const [url, normal] of Object.entries(MORE))
     it(`${url} is ${normal}`, () => assert.equal(normalizeRemoteUrl(url), normal));
 
+  it('names the workspace after its folder when it was cloned from "."', () => {
+    assert.equal(
+      captureWorkspaceIdentity(
+        handMadeRepository({ '.git/config': '[remote "origin"]\nurl = /src/widget/.\n' }),
+      ).name,
+      'widget',
+    );
+  });
+
   it('loses every part of any password', () => {
     const password = fc.string({ unit: fc.constantFrom(...'abc123@/:?#.%[]'), minLength: 1, maxLength: 12 });
     const host = fc.constantFrom('git.example.com', 'git.example.com:8443', '10.0.0.1');
