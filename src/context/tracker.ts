@@ -15,9 +15,11 @@ import { readPlace, type PlaceState } from './place';
 
 const READ_PACE: Pace = { settleMs: 0, minRestMs: 5, restFactor: 1 };
 /** Resting twelve times as long as it ran keeps status under a tenth of one core. */
-export const STATUS_PACE: Pace = { settleMs: 60, minRestMs: 250, restFactor: 12 };
+const STATUS_PACE: Pace = { settleMs: 60, minRestMs: 250, restFactor: 12 };
 /** After HEAD moves, the old dirty mark may stay this long; hiding it for less would only flicker. */
 const STALE_MARK_MS = 1000;
+/** After an edit, "clean" may stay this long. Past it, a slow repository shows unknown until status answers. */
+const STALE_CLEAN_MS = 10_000;
 const DIRTY_PENDING: Dirty = { value: null, problem: 'git status has not answered yet' };
 
 function gitDirOf(checkout: Checkout | undefined): string | undefined {
@@ -61,6 +63,9 @@ export class Tracker {
   /** Something in the work tree changed. */
   filesChanged(): void {
     this.statuses.request();
+    if (this.dirty.value !== false || this.statuses.expectedDelayMs <= STALE_CLEAN_MS) return;
+    this.dirty = DIRTY_PENDING;
+    this.publish();
   }
 
   /** Reads the files again, and asks for a status at the usual pace. */

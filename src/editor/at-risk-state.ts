@@ -27,6 +27,7 @@ export class AtRiskState implements vscode.Disposable {
   /** From the first snapshot; nothing starts before it. */
   private place?: Place;
   private temporary = false;
+  private scansUnasked = false;
   private viewVisible = false;
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly edits = new WorkTreeWatchers(() => this.poke());
@@ -70,7 +71,7 @@ export class AtRiskState implements vscode.Disposable {
 
   setViewVisible(visible: boolean): void {
     this.viewVisible = visible;
-    if (!this.temporary) this.configure();
+    if (!this.scansUnasked) this.configure();
   }
 
   async refresh(): Promise<void> {
@@ -98,7 +99,8 @@ export class AtRiskState implements vscode.Disposable {
     const fateOf = (this.fateOf = fateJudge(roots[0] ?? '', contexts.circumstances()));
     this.temporary = roots.some((root) => losingEvent(fateOf(attemptOr(root, () => realPath(root)))));
     this.stop();
-    if (!this.temporary && !this.viewVisible) {
+    this.scansUnasked = this.temporary && contexts.circumstances().trackDirty;
+    if (!this.scansUnasked && !this.viewVisible) {
       this.accept(undefined);
     } else if (!vscode.workspace.isTrusted) {
       this.accept({ sites: [], problems: [NEEDS_TRUST] });

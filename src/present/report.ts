@@ -12,7 +12,7 @@ const KNOWN_ENDING =
   / (is not a regular file|is larger than \d+ KiB|is damaged: [a-z ]+|does not (exist|point to a git folder)|has unfamiliar text on line \d+)/;
 
 /** The snapshot less the hostname and every path, since any folder's name can be a person's. */
-export function redact(snapshot: Snapshot): Snapshot {
+function redact(snapshot: Snapshot): Snapshot {
   const { root, storage, host, workspace } = snapshot;
   const clean = (message: string) => {
     const text = message.replace(PATH_ONWARDS, (rest) => `<path>${KNOWN_ENDING.exec(rest)?.[0] ?? ''}`);

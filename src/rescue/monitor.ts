@@ -1,11 +1,13 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Pacer } from '../context/pacer';
+import { Pacer, type Pace } from '../context/pacer';
 import { ANY_ENTRY, PathWatcher } from '../context/path-watcher';
-import { STATUS_PACE } from '../context/tracker';
 import type { GitOptions } from '../git/runner';
 import type { AtRisk, Site } from './model';
 import { scanAtRisk } from './scan';
+
+/** Slower than the dirty mark, whose share of a core it adds to. */
+const SCAN_PACE: Pace = { settleMs: 100, minRestMs: 500, restFactor: 25 };
 
 async function everyEntryUnder(folder: string): Promise<string[]> {
   const paths = [join(folder, ANY_ENTRY)];
@@ -29,11 +31,11 @@ async function pathsOf({ path, git }: Site): Promise<string[]> {
   ];
 }
 
-/** Keeps the list of work at risk current, at the pace of dirty tracking. */
+/** Keeps the list of work at risk current. */
 export class AtRiskMonitor {
   private reported = '';
   private readonly abort = new AbortController();
-  private readonly scans = new Pacer(() => this.scan(), STATUS_PACE);
+  private readonly scans = new Pacer(() => this.scan(), SCAN_PACE);
   private readonly watcher = new PathWatcher(() => this.scans.request());
 
   constructor(

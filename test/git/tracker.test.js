@@ -159,6 +159,16 @@ describe('the tracker, against git', () => {
   );
 
   posixOnly('needs a shell script in place of git')(
+    'does not look clean while a slow status rests',
+    async () => {
+      const tracker = await track(git.create(), { git: { env: { PATH: scriptedGit('sleep 1').folder } } });
+      assert.equal((await tracker.current()).git.dirty, false);
+      tracker.filesChanged();
+      assert.equal(tracker.snapshot.git.dirty, null);
+    },
+  );
+
+  posixOnly('needs a shell script in place of git')(
     'drops a status that began before HEAD moved',
     async () => {
       const repo = git.create();
