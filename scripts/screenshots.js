@@ -55,7 +55,6 @@ script(async () => {
     try {
       const { repo, query } = project(bench.machine, place.folder);
       await bench.start({
-        setUp: place.setUp,
         settings: { 'runContext.deadlineWarning': false, 'git.enabled': false },
       });
       await bench.open(query);

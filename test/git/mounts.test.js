@@ -56,11 +56,14 @@ describe('real mounts', () => {
   }
 
   withMounts('a home in memory, and read-only temp and workspace folders', () => {
-    const { capabilities, workspace, venues } = snapshotAfter([
-      'mount -t tmpfs tmpfs /home/dev',
-      'mount -t tmpfs -o ro tmpfs /tmp',
-      'mount -t tmpfs -o ro tmpfs /w',
-    ]);
+    const { capabilities, workspace, venues } = snapshotAfter(
+      [
+        'mount -t tmpfs tmpfs /home/dev',
+        'mount -t tmpfs -o ro tmpfs /workspaces',
+        'mount -t tmpfs -o ro tmpfs /w',
+      ],
+      { env: { TMPDIR: '/workspaces' } },
+    );
     assert.deepEqual(
       [capabilities.persistDisk, capabilities.tmpdirWritable, workspace.source, venues],
       [false, false, 'path', []],

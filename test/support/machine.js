@@ -11,12 +11,13 @@ const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** Where no namespace can be made, only its variables and folders are made up. */
 class Machine {
-  /** `container` gives it an overlay for a root, with /workspaces bound from outside. */
-  constructor({ container = false, env = {}, files = {} } = {}) {
+  /** `container` gives it an overlay for a root, with the `bound` folders mounted from outside. */
+  constructor({ container = false, bound = ['/workspaces'], env = {}, files = {} } = {}) {
     // Not under the temp folder, which may be memory.
     fs.mkdirSync(path.join(CACHE, 'machines'), { recursive: true });
     this.base = fs.realpathSync(fs.mkdtempSync(path.join(CACHE, 'machines', 'm')));
     this.container = container;
+    this.bound = container ? bound : [];
     for (const folder of ['files/home/dev', 'files/tmp', 'files/workspaces', 'upper', 'work', 'root']) {
       fs.mkdirSync(path.join(this.base, folder), { recursive: true });
     }
@@ -56,11 +57,11 @@ class Machine {
         ? `mount -t overlay overlay -o ${quote(`lowerdir=${base}/files,upperdir=${base}/upper,workdir=${base}/work`)} ${quote(root)}`
         : `mount --bind ${quote(`${base}/files`)} ${quote(root)}`,
       ...SYSTEM_FOLDERS.filter(fs.existsSync).map((folder) => share(folder)),
+      ...this.bound.map((folder) => share(this.outside(folder), folder)),
       // A plain bind, so that the root that is being built is not copied into itself.
       ...[...new Set(tools)]
         .filter((folder) => folder !== '/')
         .map((folder) => share(folder).replace('--rbind', '--bind')),
-      ...(this.container ? [share(this.outside('/workspaces'), '/workspaces')] : []),
       `hostname ${HOSTNAME}`,
       `exec chroot ${quote(root)} sh -ec ${quote([...setUp, 'exec "$@"'].join('\n'))} sh "$@"`,
     ];

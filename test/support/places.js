@@ -36,7 +36,7 @@ const PLACES = {
     container: true,
     env: { CODESPACES: 'true' },
     files: { '.dockerenv': '' },
-    setUp: ['mkdir -p /workspaces/.tmp', 'mount --bind /workspaces/.tmp /tmp'],
+    bound: ['/workspaces', '/tmp'],
   }),
   devcontainer: () => ({
     folder: '/workspaces/widget',

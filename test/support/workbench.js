@@ -44,7 +44,7 @@ class Workbench {
     this.settings = { ...QUIET_SETTINGS };
   }
 
-  async start({ settings = {}, restricted = false, setUp } = {}) {
+  async start({ settings = {}, restricted = false } = {}) {
     fs.cpSync(installedExtensions(), path.join(this.profile, 'extensions'), { recursive: true });
     // Without its list, VS Code takes every extension in the folder, also one that a caller put there.
     fs.rmSync(path.join(this.profile, 'extensions/extensions.json'));
@@ -54,7 +54,7 @@ class Workbench {
       profile: this.profile,
       env: this.machine.env,
       args: ['--auth', 'none', ...(restricted ? [] : ['--disable-workspace-trust'])],
-      wrap: (command) => this.machine.wrap(command, setUp),
+      wrap: (command) => this.machine.wrap(command),
     });
     this.browser = await launchBrowser();
   }

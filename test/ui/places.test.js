@@ -43,8 +43,7 @@ const EXPECTED = {
 for (const [name, [item, ...grid]] of Object.entries(EXPECTED)) {
   describe(`the panel for a ${name}`, () => {
     const holder = useWorkbench(PLACES[name], (machine) => {
-      const { folder, setUp } = PLACES[name]();
-      return { query: project(machine, folder).query, setUp };
+      return { query: project(machine, PLACES[name]().folder).query };
     });
     const test = PLACES[name]().container ? withMounts : gate(true);
 
