@@ -1,6 +1,7 @@
 import { captureSnapshot } from './context/capture';
 import { operationOf, originHeadOf, takesCiBranch } from './context/checkout';
-import { assess } from './environment/assess';
+import { situationOf } from './environment/assess';
+import { judgeCapabilities } from './environment/capabilities';
 import { ciContext } from './environment/ci';
 import { ciBranch, ciDefaultBranch } from './environment/ci-branch';
 import { gatherFacts } from './environment/facts';
@@ -32,6 +33,8 @@ function surroundings(env: Env) {
     settings: { ephemeral: ephemeralPreference, persistentPaths: [], temporaryPaths: [] },
   };
 }
+
+const situation = () => situationOf(gatherFacts('', surroundings(process.env)));
 
 /** Commit and branch, each null on its own. `dirty` is passed through. */
 export function captureGitContext(
@@ -66,7 +69,7 @@ export function captureRunContext(root: string, options: CaptureOptions = {}): P
 }
 
 export function probe(): Capabilities {
-  return assess(gatherFacts('', surroundings(process.env))).capabilities;
+  return judgeCapabilities(situation()).capabilities;
 }
 
 /** The first `probe()`, frozen. */
@@ -80,7 +83,7 @@ export function reset(): void {
 
 /** The highest reason for ephemeral mode, or the empty string. */
 export function reason(): string {
-  return assess(gatherFacts('', surroundings(process.env))).reason;
+  return situation().reason;
 }
 
 /** Only `true` is a reason: `false` cancels nothing. */

@@ -22,10 +22,9 @@ export function absoluteRoot(root: string): string {
 export async function captureSnapshot(root: string, circumstances: Circumstances): Promise<Snapshot> {
   const { git, env, trackDirty } = circumstances;
   const checkout = await perform(readCheckout(root, git.env, readCiClaims(env)), git);
+  // Git starts first, so that it works while the rest is read.
+  const status = trackDirty ? readDirty(checkout.head, git) : DIRTY_NOT_TRACKED;
   const place = readPlace(root, circumstances);
-  const [dirty, identity] = await Promise.all([
-    trackDirty ? readDirty(checkout.head, git) : DIRTY_NOT_TRACKED,
-    perform(readIdentity(root, checkout.head, false), git),
-  ]);
-  return composeSnapshot(absoluteRoot(root), { checkout, identity, dirty, place });
+  const identity = await perform(readIdentity(root, checkout.head, false), git);
+  return composeSnapshot(absoluteRoot(root), { checkout, identity, dirty: await status, place });
 }

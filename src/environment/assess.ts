@@ -28,11 +28,16 @@ function describePlace(layers: readonly Layer[]): Place {
   };
 }
 
-/** Every verdict on the place, as a pure function of the facts. */
-export function assess(facts: Facts): Assessment {
+/** What every verdict starts from. */
+export function situationOf(facts: Facts) {
   const layers = detectLayers(facts);
   const reasons = checkReasons(facts, layers);
-  const reason = highestReason(reasons);
+  return { facts, layers, reasons, reason: highestReason(reasons) };
+}
+
+/** Every verdict on the place, as a pure function of the facts. */
+export function assess(facts: Facts): Assessment {
+  const { layers, reasons, reason } = situationOf(facts);
   const problems = [...facts.problems];
   const workspace = judgePath(facts, layers, facts.folders.workspace.path);
   const home = judgePath(facts, layers, facts.folders.home.path);

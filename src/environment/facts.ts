@@ -54,7 +54,7 @@ function describeFolder(path: string): Folder {
 }
 
 export function readMounts(path: string, problems: Problem[]): MountTable | null {
-  const text = attempt(() => readFileSync(path, 'latin1'));
+  const text = attempt(() => readFileSync(path, 'utf8'));
   if (text instanceof Fault) {
     if (text.code !== 'ENOENT')
       problems.push({ field: 'storage', message: `The mount table could not be read: ${text.message}` });

@@ -1,5 +1,3 @@
-import { toText, type Bytes } from '../system/bytes';
-
 export type MountKind =
   | 'memory'
   | 'container-layer'
@@ -19,8 +17,8 @@ export interface Mount {
 
 export interface MountLine {
   /** The path inside the source, still escaped. */
-  root: Bytes;
-  point: Bytes;
+  root: string;
+  point: string;
   options: string;
   type: string;
   superOptions: string;
@@ -34,7 +32,7 @@ export interface MountTable {
 // The fields before the lone dash vary in number, and Docker Desktop leaves raw spaces in the last one.
 const LINE = /^\d+ \d+ \S+ ([^ ]+) (\/[^ ]*) ([^ ]+)(?: [^ ]+)*? - ([^ ]+) [^ ]* (.*)$/s;
 
-export function parseMountTable(text: Bytes): MountTable {
+export function parseMountTable(text: string): MountTable {
   const table: MountTable = { lines: [], malformed: 0 };
   for (const line of text.split('\n')) {
     const fields = LINE.exec(line) as [string, string, string, string, string, string] | null;
@@ -53,12 +51,11 @@ export function parseMountTable(text: Bytes): MountTable {
   return table;
 }
 
-export function unescapePath(path: Bytes): string {
-  return toText(
-    path.includes('\\')
-      ? path.replace(/\\([0-3][0-7]{2})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)))
-      : path,
-  );
+/** The kernel escapes only ASCII characters, so the table can be read as UTF-8 before this. */
+export function unescapePath(path: string): string {
+  return path.includes('\\')
+    ? path.replace(/\\([01][0-7]{2})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)))
+    : path;
 }
 
 /** By whole segments, for POSIX paths. */

@@ -53,7 +53,7 @@ export function readLimit(
   let smallest = Infinity;
   for (const folder of folders) {
     const read = (file: string) =>
-      existsSync(`${folder}/${file}`) ? readFileSync(`${folder}/${file}`, 'latin1').trim() : '';
+      existsSync(`${folder}/${file}`) ? readFileSync(`${folder}/${file}`, 'utf8').trim() : '';
     const limit = attempt(() => READERS[controller][version](read));
     if (limit instanceof Fault || Number.isNaN(limit)) {
       const cause = limit instanceof Fault ? `could not be read (${String(limit.code)})` : 'is malformed';
@@ -70,7 +70,7 @@ export function readLimit(
 
 /** `os.cpus()` reads a file for every core, which takes milliseconds on a large host. */
 function hostCores(): number {
-  const online = attemptOr('', () => readFileSync('/sys/devices/system/cpu/online', 'latin1'));
+  const online = attemptOr('', () => readFileSync('/sys/devices/system/cpu/online', 'utf8'));
   const ranges = Array.from(
     online.matchAll(/(\d+)(?:-(\d+))?/g),
     ([, first, last = first]) => Number(last) - Number(first) + 1,

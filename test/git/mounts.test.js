@@ -42,8 +42,8 @@ describe('real mounts', () => {
     ],
     'a named volume': [volume('src'), 'kkk', 'a named volume', docker],
     'an anonymous volume': [volume('0f'.repeat(32)), 'ull', 'an anonymous volume', docker],
-    'a symlink into a mount with a space in its name': [
-      ['mkdir "/a b"', 'mount -t tmpfs tmpfs "/a b"', 'rmdir /w', 'ln -s "/a b" /w'],
+    'a symlink into a mount with a space and an accent in its name': [
+      ['mkdir "/à b"', 'mount -t tmpfs tmpfs "/à b"', 'rmdir /w', 'ln -s "/à b" /w'],
       'lll',
       'memory',
     ],
