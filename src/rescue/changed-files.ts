@@ -1,5 +1,6 @@
 import { escapeOctal, type Bytes } from '../system/bytes';
 import { looksHandMade, sizeOfFile } from './ignored';
+import { intendedPaths, mayBeIntended } from './intent-to-add';
 import { untrackedFile, type ChangedFile } from './model';
 import type { SiteGit } from './site-git';
 
@@ -30,7 +31,7 @@ function parseChange(record: Bytes): ChangedFile {
     onDisk: inTree !== NONE && inTree !== GITLINK,
     replacesHead: inHead !== NONE && !(inHead === GITLINK && inTree === GITLINK),
     index: staged ? (inIndex === NONE ? [] : [{ mode: inIndex, id, stage: 0 }]) : undefined,
-    intentToAdd: codes.endsWith('A'),
+    mode: inTree,
   };
 }
 
@@ -95,17 +96,23 @@ export async function readWorkTree(git: SiteGit, folder: string, sparse: boolean
   });
 
   const flagged: { path: Bytes; id: string }[] = [];
+  const emptyModes = new Map<Bytes, string>();
   await git.records(['ls-files', '-z', '--stage', '-v'], (record) => {
-    const hidden = /^[a-z]/.test(record) || (record.startsWith('S') && !sparse);
-    const isLink = record.startsWith(GITLINK, 2);
-    if (!hidden && !isLink && !record.startsWith('S')) return;
+    const [, mode = '', id = ''] = record.split(' ', 3);
     const path = record.slice(record.indexOf('\t') + 1);
-    const staged = files.get(path);
-    if (isLink) inner.add(path);
-    else if (!hidden && staged)
-      files.set(path, { ...staged, onDisk: false, replacesHead: false, onlyInIndex: true });
-    else if (hidden) flagged.push({ path, id: record.split(' ')[2] as string });
+    const hidden = /^[a-z]/.test(record) || (record.startsWith('S') && !sparse);
+    const changed = files.get(path);
+    if (mode === GITLINK) inner.add(path);
+    else if (hidden) flagged.push({ path, id });
+    else if (changed && record.startsWith('S'))
+      files.set(path, { ...changed, onDisk: false, replacesHead: false, onlyInIndex: true });
+    else if (changed && mayBeIntended(id)) emptyModes.set(path, mode);
   });
+  for (const path of emptyModes.size > 0 ? await intendedPaths(git) : []) {
+    const file = files.get(path);
+    // Status shows the entry as a staged empty file, where it stands in for a staged deletion.
+    if (file) files.set(path, { ...file, index: file.index && [], intendedMode: emptyModes.get(path) });
+  }
   for (const path of await hiddenEdits(git, folder, flagged)) {
     files.set(path, { ...files.get(path), path, state: 'modified', onDisk: true, replacesHead: true });
   }

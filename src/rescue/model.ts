@@ -19,7 +19,10 @@ export interface ChangedFile {
   replacesHead: boolean;
   /** What the index holds, where that differs from HEAD. Empty for a staged deletion. */
   index?: IndexEntry[];
-  intentToAdd?: boolean;
+  /** Git's mode for what is on disk; all zeros when nothing is. */
+  mode?: string;
+  /** The mode in the index, for an entry that `git add -N` made. */
+  intendedMode?: string;
   /** Staged, but left off the disk by a sparse checkout. */
   onlyInIndex?: boolean;
 }

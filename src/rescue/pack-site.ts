@@ -33,6 +33,8 @@ export interface PackedSite {
   parts: Set<string>;
   /** Tar names are UTF-8, so other files are stored as `raw-names/<index>`. */
   rawNames: Bytes[];
+  /** Intents to add whose file has since gone or changed its mode. */
+  outdatedIntents: ChangedFile[];
   /** Unset for a plain folder, and when git could not give the history out. */
   history?: { remote: string | null; idLength: number; shallow: string[] };
 }
@@ -58,7 +60,7 @@ class SitePacker {
     folder: string,
     private readonly packing: Packing,
   ) {
-    this.packed = { site, folder, parts: new Set(), rawNames: [] };
+    this.packed = { site, folder, parts: new Set(), rawNames: [], outdatedIntents: [] };
   }
 
   async addList(name: string, items: readonly Bytes[], end: string): Promise<void> {
@@ -169,7 +171,9 @@ class SitePacker {
     const pathsOf = (list: readonly ChangedFile[]) => list.map(({ path }) => path);
     await this.addList('deleted', pathsOf(files.filter((file) => file.replacesHead && !file.onDisk)), '\0');
     await this.addList('replaced', pathsOf(copied.filter((file) => file.replacesHead)), '\0');
-    await this.addList('intent-to-add', pathsOf(copied.filter((file) => file.intentToAdd)), '\0');
+    const intents = new Set(copied.filter((file) => file.intendedMode && file.intendedMode === file.mode));
+    await this.addList('intent-to-add', pathsOf([...intents]), '\0');
+    packed.outdatedIntents = files.filter((file) => file.intendedMode && !intents.has(file));
   }
 }
 

@@ -1,7 +1,7 @@
 import { basename, posix, relative, sep } from 'node:path';
 import { escapeOctal, toBytes, type Bytes } from '../system/bytes';
 import { isInside } from '../system/paths';
-import type { Site, SiteRepository } from './model';
+import type { ChangedFile, Site, SiteRepository } from './model';
 import { MERGE_FILES, type PackedSite } from './pack-site';
 
 /** A shell word that is only ever data, and can't end a Markdown code block. */
@@ -62,7 +62,18 @@ function historySteps(
   ];
 }
 
-function fileSteps({ parts, rawNames, history }: PackedSite): string[] {
+const STAND_INS: Record<string, string> = { '120000': 'ln -s x "$f"', '100755': ': >"$f"; chmod +x "$f"' };
+
+/** `git add -N` takes its mode from a file, so one is made for it in a work tree of its own. */
+function outdatedIntentStep({ path, intendedMode = '' }: ChangedFile): string {
+  return [
+    `t=$(mktemp -d); f="$t"/${quote(path)}; mkdir -p "\${f%/*}"`,
+    STAND_INS[intendedMode] ?? ': >"$f"',
+    'git --work-tree="$t" --literal-pathspecs add -N -f -- "${f#"$t"/}"; rm -r "$t"',
+  ].join('; ');
+}
+
+function fileSteps({ parts, rawNames, outdatedIntents, history }: PackedSite): string[] {
   return [
     ...(parts.has('files') ? ['cp -RP "$from/files/." .'] : []),
     ...rawNames.map(
@@ -72,6 +83,7 @@ function fileSteps({ parts, rawNames, history }: PackedSite): string[] {
     ...(history && parts.has('intent-to-add')
       ? ['git --literal-pathspecs add -N -f --pathspec-from-file="$from/intent-to-add" --pathspec-file-nul']
       : []),
+    ...(history ? outdatedIntents.map(outdatedIntentStep) : []),
   ];
 }
 

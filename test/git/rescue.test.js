@@ -42,6 +42,22 @@ describe('rescue', () => {
     await roundTrip(repo);
   });
 
+  posixOnly('needs symlinks and run bits')('keeps an intent to add whose file went or changed', async () => {
+    const { repo, remote } = git.cloned({ empty: '', untracked: 'text' });
+    const at = (name) => path.join(repo, name);
+    git.run(repo, 'rm', '-q', '--cached', 'untracked');
+    write(repo, { same: '1', 'deep/gone\n': '2', folder: '3', runs: '4', ran: '5' });
+    fs.symlinkSync('same', at('link'));
+    fs.chmodSync(at('ran'), 0o755);
+    git.run(repo, 'add', '-N', '.');
+    for (const name of ['empty', 'untracked', 'deep', 'folder', 'link'])
+      fs.rmSync(at(name), { recursive: true });
+    write(repo, { 'folder/file': '6', link: '7' });
+    fs.chmodSync(at('runs'), 0o755);
+    fs.chmodSync(at('ran'), 0o644);
+    await roundTrip(repo, remote);
+  });
+
   it('works in a shallow clone, with and without its remote', async () => {
     const repo = layout('shallow');
     git.commit(repo, 'local');

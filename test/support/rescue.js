@@ -60,6 +60,8 @@ function stateOf(repo) {
     refs: lines('for-each-ref', 'refs/heads', 'refs/tags'),
     stashes: lines('stash', 'list', '--format=%H %gs'),
     index: lines('ls-files', '--stage', '-z'),
+    // This tells an intent to add from a staged empty file.
+    staged: lines('diff', '--cached', '--name-status', '--no-renames', '-z'),
     files: fingerprint(repo, { skipGit: true }),
   };
 }
