@@ -14,7 +14,7 @@ export interface Contents {
 }
 
 function section(packed: PackedSite, all: readonly PackedSite[]): string[] {
-  const remote = packed.history?.remote;
+  const remote = packed.history?.cloneUrl ?? packed.history?.remote;
   const where = remote
     ? `at the top of a fresh, full clone of ${escapeMarkdown(remote)}`
     : 'in a new, empty folder';

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readStateFile } from '../git/operation';
+import type { Repository } from '../git/repository';
 import { toBytes, type Bytes } from '../system/bytes';
 import { Fault } from '../system/fault';
 import type { Commit, SiteRepository } from './model';
@@ -11,6 +12,10 @@ export interface Ref {
   id: string;
   /** Differs from `id` for an annotated tag. */
   target: string;
+  /** The tag objects between the name and its target. */
+  tags: string[];
+  /** A tag can also name a blob or a tree, and nothing tells whether a remote has that. */
+  isCommit: boolean;
 }
 
 /** What a bundle must hold so that a fresh clone plus the bundle has every commit. */
@@ -26,16 +31,24 @@ export interface HistoryPlan {
   shallow: string[];
 }
 
+/** What a restore can fetch: the one remote that it clones, all of them, or with null nothing. */
+export type Reliance = { remote: string } | 'every remote' | null;
+
 async function listRefs(git: SiteGit, patterns: string[]): Promise<Ref[]> {
-  const lines = await git.lines([
-    'for-each-ref',
-    '--format=%(refname) %(objectname) %(*objectname)',
-    ...patterns,
-  ]);
-  return lines.map((line) => {
-    const [name = '', id = '', peeled] = line.split(' ');
-    return { name, id, target: peeled || id };
-  });
+  const format = '--format=%(refname) %(objectname) %(objecttype) %(object) %(type)';
+  const refs: Ref[] = [];
+  for (const line of await git.lines(['for-each-ref', format, ...patterns])) {
+    const [name = '', id = '', ownType, tagged, taggedType] = line.split(' ');
+    const tags = tagged ? [id] : [];
+    let [target, type] = tagged ? [tagged, taggedType] : [id, ownType];
+    while (type === 'tag') {
+      tags.push(target);
+      const { stdout } = await git.run(['cat-file', 'tag', target]);
+      [, target = '', type] = /^object (\w+)\ntype (\w+)/.exec(stdout) ?? [];
+    }
+    refs.push({ name, id, target, tags, isCommit: type === 'commit' });
+  }
+  return refs;
 }
 
 async function walk(git: SiteGit, tips: readonly Ref[], known: readonly Ref[]) {
@@ -47,15 +60,18 @@ async function walk(git: SiteGit, tips: readonly Ref[], known: readonly Ref[]) {
   };
 }
 
-/** `remote` names the one remote that a restore clones; null makes the bundle whole by itself. */
+export function mayBePartial({ config }: Repository): boolean {
+  return config instanceof Fault || config.some(({ key }) => /\.(promisor|partialclone)$/.test(key));
+}
+
 export async function planHistory(
   git: SiteGit,
   site: SiteRepository,
   stashes: readonly Commit[],
-  remote: string | null,
+  reliance: Reliance,
 ): Promise<HistoryPlan> {
   const { repository, head, ownsRefs } = site;
-  const named = (name: string, id: string): Ref => ({ name, id, target: id });
+  const named = (name: string, id: string): Ref => ({ name, id, target: id, tags: [], isCommit: true });
   const refs = [
     ...(ownsRefs ? await listRefs(git, ['refs/heads', 'refs/tags']) : []),
     ...site.strandedHeads.map((id) => named(`refs/heads/rescued-${id.slice(0, 12)}`, id)),
@@ -65,29 +81,27 @@ export async function planHistory(
     ...(head ? [named('HEAD', head)] : []),
     ...stashes.map(({ id }, index) => named(`refs/rescue/stash/${index}`, id)),
     ...merging.map((id, index) => named(`refs/rescue/merge/${index}`, id)),
+    ...site.unreferenced.map((id, index) => named(`refs/rescue/unreferenced/${index}`, id)),
   ];
 
-  const prefix = toBytes(`refs/remotes/${String(remote)}/`);
-  const pushed =
-    remote === null
-      ? []
-      : (await listRefs(git, ['refs/remotes'])).filter(({ name }) => name.startsWith(prefix));
+  const prefix = reliance && reliance !== 'every remote' ? toBytes(`refs/remotes/${reliance.remote}/`) : '';
+  const pushed = reliance
+    ? (await listRefs(git, ['refs/remotes'])).filter(({ name }) => name.startsWith(prefix))
+    : [];
   const unpushed = (await walk(git, refs, pushed)).commits;
-  const wanted = [...refs.filter(({ target }) => unpushed.has(target)), ...unnamed];
+  const wanted = [...refs.filter(({ target, isCommit }) => unpushed.has(target) || !isCommit), ...unnamed];
 
   // A pushed branch may since have been deleted from the remote, so only the default one is relied on.
   // A partial clone lacks the objects to do that.
-  const { config } = repository;
-  const partial = config instanceof Fault || config.some(({ key }) => /\.(promisor|partialclone)$/.test(key));
   const defaultBranch = ['HEAD', 'main', 'master'].flatMap((branch) =>
     pushed.filter(({ name }) => name === prefix + branch),
   );
-  const base = partial ? pushed : defaultBranch.slice(0, 1);
+  const base = mayBePartial(repository) ? pushed : defaultBranch.slice(0, 1);
   const { commits, boundary } = await walk(git, wanted, base);
   const shallow = await readFile(join(repository.commonDir, 'shallow'), 'latin1').catch(() => '');
   return {
     refs,
-    tips: wanted.filter(({ target }) => commits.has(target)),
+    tips: wanted.filter(({ target, isCommit }) => commits.has(target) || !isCommit),
     prerequisites: boundary,
     needsClone: pushed.length > 0,
     shallow: shallow.split('\n').filter((id) => commits.has(id)),
@@ -113,7 +127,7 @@ export async function filteredFiles(
 ): Promise<Bytes[]> {
   const filtered = new Set<Bytes>();
   if (tips.length > 0)
-    await git.records(['ls-files', '-z', '--', ':(exclude,attr:!filter)'], (path) => filtered.add(path));
+    await git.indexRecords(['--', ':(exclude,attr:!filter)'], (path) => filtered.add(path));
   if (filtered.size === 0) return [];
   const changed = new Set<Bytes>();
   const range = [head, ...prerequisites.map((id) => `^${id}`), ''].join('\n');

@@ -18,9 +18,14 @@ async function log(git: SiteGit, fields: string, revisions: string[]): Promise<C
 /** Commits that no remote-tracking ref reaches. */
 export async function readUnpushed(
   git: SiteGit,
-  { head, ownsRefs, strandedHeads }: SiteRepository,
+  { head, ownsRefs, strandedHeads, unreferenced }: SiteRepository,
 ): Promise<Commit[]> {
-  const tips = [...(ownsRefs ? ['--branches', '--tags'] : []), ...(head ? [head] : []), ...strandedHeads];
+  const tips = [
+    ...(ownsRefs ? ['--branches', '--tags'] : []),
+    ...(head ? [head] : []),
+    ...strandedHeads,
+    ...unreferenced,
+  ];
   return tips.length === 0 ? [] : log(git, '%S%n%s', ['--source', ...tips, '--not', '--remotes']);
 }
 

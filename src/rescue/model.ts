@@ -42,6 +42,8 @@ export interface SiteRepository {
   /** Worktrees share branches, tags and stashes. The first one found answers for them. */
   ownsRefs: boolean;
   strandedHeads: string[];
+  /** Commits that only an operation in progress or the parent repository still names. */
+  unreferenced: string[];
 }
 
 /** One place that can hold work: a checkout, or a folder that is no repository. */

@@ -8,8 +8,9 @@ import { normalizeRemoteUrl } from '../identity/remote-url';
 import { isUtf8, pathIn, toText, type Bytes } from '../system/bytes';
 import { attemptOr, errorMessage, Fault, orThrow } from '../system/fault';
 import { GITLINK } from './changed-files';
+import { cloneUrls } from './clone-url';
 import { copyInto } from './copy-file';
-import { bundleHeader, filteredFiles, planHistory } from './history-plan';
+import { bundleHeader, filteredFiles, mayBePartial, planHistory, type Reliance } from './history-plan';
 import type { ChangedFile, Site, SiteRepository } from './model';
 import { addPack, type PackTarget } from './pack-objects';
 import { SiteGit } from './site-git';
@@ -36,7 +37,19 @@ export interface PackedSite {
   /** Intents to add whose file has since gone or changed its mode. */
   outdatedIntents: ChangedFile[];
   /** Unset for a plain folder, and when git could not give the history out. */
-  history?: { remote: string | null; idLength: number; shallow: string[] };
+  history?: PackedHistory;
+}
+
+export interface PackedHistory {
+  /** The normal form of the remote that a restore starts from a clone of. */
+  remote: string | null;
+  /** That remote as git can fetch it. */
+  cloneUrl?: string;
+  /** The pushed commits that the rescue builds on, and where a clone that lacks one can ask for it. */
+  needed: string[];
+  sources: string[];
+  idLength: number;
+  shallow: string[];
 }
 
 /** Whether a restore starts from a clone of `remote`. It can't know the URL of a nested repository or of a submodule's fork. */
@@ -73,7 +86,7 @@ class SitePacker {
   async addHistory(facts: SiteRepository): Promise<Bytes[]> {
     const { site, packing, packed } = this;
     const { repository, head } = facts;
-    const git = new SiteGit(repository.top, packing.git, { bare: !repository.workTree });
+    const git = new SiteGit(repository, packing.git);
     const giveUp = (cause: string) => {
       packing.warnings.push(
         `The commits, stashes and staged changes of ${site.path} are not in the rescue: ${cause}`,
@@ -82,28 +95,15 @@ class SitePacker {
     };
     const found = await perform(readRemote(repository), packing.git);
     const remote = found && !(found instanceof Fault) && isClonedFrom(site, found) ? found : null;
-    const read = async () => {
-      const plan = await planHistory(git, facts, site.stashes, remote?.name ?? null);
-      return { plan, filtered: head && repository.workTree ? await filteredFiles(git, head, plan) : [] };
-    };
-    const planned = await read().catch(errorMessage);
-    if (typeof planned === 'string') return giveUp(planned);
-    const { plan, filtered } = planned;
     const idLength = head?.length ?? attemptOr(40, () => orThrow(repository.format).idLength);
-
-    const staged = site.files.flatMap(({ index = [] }) =>
-      index.filter(({ mode }) => mode !== GITLINK).map(({ id }) => id),
-    );
-    const tagObjects = plan.refs.filter(({ id, target }) => id !== target).map(({ id }) => id);
-    const range = [...plan.tips.map(({ id }) => id), ...plan.prerequisites.map((id) => `^${id}`)];
-    for (const request of [
-      { name: 'commits.bundle', header: bundleHeader(plan, idLength), input: range, revisions: true },
-      { name: 'objects.pack', header: '', input: [...staged, ...tagObjects], revisions: false },
-    ].filter(({ input }) => input.length > 0)) {
-      const failure = await addPack(git, { ...request, name: `${packed.folder}/${request.name}` }, packing);
-      if (failure !== undefined) return giveUp(failure);
-      packed.parts.add(request.name);
-    }
+    const addPacks = (reliance: Reliance) => this.addPacks(git, facts, reliance, idLength);
+    const whole = await addPacks(remote && { remote: remote.name });
+    // A partial clone lacks the files of what it fetched, but has all of what was made here.
+    const leansOnAll =
+      typeof whole === 'string' && !packed.parts.has('commits.bundle') && mayBePartial(repository);
+    const packs = leansOnAll ? await addPacks('every remote') : whole;
+    if (typeof packs === 'string') return giveUp(packs);
+    const { plan, filtered } = packs;
 
     const indexLines = site.files.flatMap(({ path, index }) =>
       index
@@ -126,8 +126,15 @@ class SitePacker {
     );
     for (const name of MERGE_FILES)
       await this.addList(name, [readStateFile(repository, name)].filter(Boolean), '\n');
+    const cloned = plan.needsClone ? remote : null;
+    const urls = cloneUrls(repository);
     packed.history = {
-      remote: remote && plan.needsClone ? remote.url : null,
+      remote: cloned?.url ?? null,
+      cloneUrl: cloned ? urls.get(cloned.name) : undefined,
+      needed: [...plan.prerequisites, ...(head && !plan.tips.some(({ id }) => id === head) ? [head] : [])],
+      sources: [...(cloned ? ['origin'] : []), ...(leansOnAll ? urls.values() : [])].flatMap(
+        (url) => url ?? [],
+      ),
       idLength,
       shallow: plan.shallow,
     };
@@ -144,6 +151,33 @@ class SitePacker {
       );
     }
     return filtered;
+  }
+
+  /** Resolves to git's failure, if any. */
+  private async addPacks(git: SiteGit, facts: SiteRepository, reliance: Reliance, idLength: number) {
+    const { site, packing, packed } = this;
+    const read = async () => {
+      const plan = await planHistory(git, facts, site.stashes, reliance);
+      const { head, repository } = facts;
+      return { plan, filtered: head && repository.workTree ? await filteredFiles(git, head, plan) : [] };
+    };
+    const planned = await read().catch(errorMessage);
+    if (typeof planned === 'string') return planned;
+    const { plan } = planned;
+    const staged = site.files.flatMap(({ index = [] }) =>
+      index.filter(({ mode }) => mode !== GITLINK).map(({ id }) => id),
+    );
+    const tagObjects = plan.refs.flatMap(({ tags }) => tags);
+    const range = [...plan.tips.map(({ id }) => id), ...plan.prerequisites.map((id) => `^${id}`)];
+    for (const request of [
+      { name: 'commits.bundle', header: bundleHeader(plan, idLength), input: range, revisions: true },
+      { name: 'objects.pack', header: '', input: [...staged, ...tagObjects], revisions: false },
+    ].filter(({ input }) => input.length > 0)) {
+      const failure = await addPack(git, { ...request, name: `${packed.folder}/${request.name}` }, packing);
+      if (failure !== undefined) return failure;
+      packed.parts.add(request.name);
+    }
+    return planned;
   }
 
   async addFiles(files: readonly ChangedFile[]): Promise<void> {

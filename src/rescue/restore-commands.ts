@@ -20,20 +20,39 @@ const REFUSE_USED_CLONE = [
 const RESTORE_REFS = [
   "git for-each-ref --format='delete %(refname)' refs/heads | git update-ref --no-deref --stdin",
   'while read -r id name; do',
-  '  if git cat-file -e "$id^{}" 2>/dev/null; then git update-ref "$name" "$id"',
+  '  if git cat-file -e "$id^{}" 2>/dev/null; then git update-ref "$name" "$id" || echo "Skipped $name, which is $id." >&2',
   '  else echo "Skipped $name: it was pushed, and the remote no longer has it." >&2; fi',
   'done <"$from/refs"',
 ];
 
+/** After a force-push a clone lacks what the work builds on, but the remote often still gives it out by id. */
+function commitSteps({ parts, history }: PackedSite): string[] {
+  const { needed = [], sources = [] } = history ?? {};
+  const fetches = sources.map((url) => `git fetch -q --no-tags -- ${quote(toBytes(url))} "$id" || `).join('');
+  const giveUp =
+    '{ echo "This work builds on commit $id, which was pushed. Fetch it from a clone that has it, and run this again. Changed files are in $from/files." >&2; exit 1; }';
+  return [
+    ...(needed.length > 0
+      ? [
+          `for id in ${needed.join(' ')}; do`,
+          `  git cat-file -e "$id" 2>/dev/null || ${fetches}${giveUp}`,
+          'done',
+        ]
+      : []),
+    ...(parts.has('commits.bundle') ? ['git bundle unbundle "$from/commits.bundle" >/dev/null'] : []),
+  ];
+}
+
 function historySteps(
-  { site, parts, history }: PackedSite,
-  { head, headRef, ownsRefs }: SiteRepository,
+  packed: PackedSite,
+  { head, headRef, ownsRefs, unreferenced }: SiteRepository,
 ): string[] {
+  const { site, parts, history } = packed;
   const part = (name: string, ...lines: string[]) => (parts.has(name) ? lines : []);
   const cleared = ['deleted', 'replaced'].filter((name) => parts.has(name)).map((name) => `"$from/${name}"`);
   return [
     ...(ownsRefs ? REFUSE_USED_CLONE : []),
-    ...part('commits.bundle', 'git bundle unbundle "$from/commits.bundle" >/dev/null'),
+    ...commitSteps(packed),
     ...part('objects.pack', 'git index-pack --stdin <"$from/objects.pack" >/dev/null'),
     ...(history?.shallow ?? []).map(
       (id) => `git rev-list --quiet ${id} 2>/dev/null || echo ${id} >>"$(git rev-parse --git-path shallow)"`,
@@ -42,6 +61,10 @@ function historySteps(
       ? `git checkout -qf --no-recurse-submodules --detach ${head}`
       : 'git read-tree --no-recurse-submodules --reset -u "$(git mktree </dev/null)"',
     ...part('refs', ...RESTORE_REFS),
+    ...unreferenced.map((id) => {
+      const name = `refs/rescued/${id.slice(0, 12)}`;
+      return `git update-ref ${name} ${id}; echo "Commits on no branch are kept as ${name} in $PWD." >&2`;
+    }),
     ...(headRef ? [`git symbolic-ref HEAD ${quote(headRef)}`] : []),
     ...site.stashes
       .toReversed()
@@ -105,9 +128,12 @@ function enterSteps(packed: PackedSite, parent: PackedSite): string[] {
   const to = destination(packed, parent.site);
   if (site.kind === 'worktree' && history && parent.history) {
     // The bundle may hold the only copy of the commit, so it comes first.
-    const unbundle =
-      '[ ! -e "$from/commits.bundle" ] || git bundle unbundle "$from/commits.bundle" >/dev/null';
-    return [to, unbundle, `git worktree add -q --detach "$to" ${site.git?.head ?? 'HEAD'}`, 'cd "$to"'];
+    return [
+      to,
+      ...commitSteps(packed),
+      `git worktree add -q --detach "$to" ${site.git?.head ?? 'HEAD'}`,
+      'cd "$to"',
+    ];
   }
   if (site.submodule && history?.remote && parent.history) {
     const url = `"$(git config ${quote(toBytes(`submodule.${site.submodule.name}.url`))})"`;
@@ -120,8 +146,11 @@ function enterSteps(packed: PackedSite, parent: PackedSite): string[] {
 function startSteps({ site, history }: PackedSite): string[] {
   if (history?.remote)
     return ['[ -e .git ] || { echo "Run this at the top of a fresh clone." >&2; exit 1; }'];
-  if (history)
-    return [`[ -e .git ] || git init -q --object-format=${history.idLength === 64 ? 'sha256' : 'sha1'}`];
+  if (history) {
+    const init = `git init -q --object-format=${history.idLength === 64 ? 'sha256' : 'sha1'}`;
+    // Whatever lies in a nested repository's folder, its parent has just put there.
+    return [`[ -e .git ] || ${site.parent ? `{ ${init}; RESCUE_FORCE=1; }` : init}`];
+  }
   return site.kind === 'folder'
     ? ['[ -z "$(ls -A)" ] || { echo "Run this in an empty folder." >&2; exit 1; }']
     : [];

@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isTrue, lastEntry } from '../git/config';
 import { readHead, type Head } from '../git/head';
 import { repositoryAt, type Repository } from '../git/repository';
 import { perform, type GitOptions } from '../git/runner';
 import { pathIn, toText, type Bytes } from '../system/bytes';
-import { attemptOr, errorCode, errorMessage, Fault, orThrow } from '../system/fault';
+import { attemptOr, errorCode, errorMessage, orThrow } from '../system/fault';
 import { isInside } from '../system/paths';
 import { readWorkTree, type WorkTreeState } from './changed-files';
 import { lookIntoIgnored } from './ignored';
@@ -14,8 +13,9 @@ import { readStashes, readUnpushed } from './local-history';
 import { untrackedFile, type AtRisk, type Site } from './model';
 import { strandedHeads, storedSubmodules, submodulesOf, worktreesOf } from './neighbours';
 import { SiteGit } from './site-git';
+import { pinnedCommits, unreferencedTips } from './unreferenced';
 
-type Placement = Pick<Site, 'kind' | 'parent' | 'submodule'>;
+type Placement = Pick<Site, 'kind' | 'parent' | 'submodule'> & { pinned?: string[] };
 
 export interface ScanOptions {
   /**
@@ -32,6 +32,8 @@ function holdsWork({ files, commits, stashes }: Site): boolean {
 class Scan {
   readonly result: AtRisk = { sites: [], problems: [] };
   private readonly seenPaths = new Set<string>();
+  /** Worktrees that their repository will visit, wherever else they are met first. */
+  private readonly claimed = new Set<string>();
   private readonly ignoredFolders: string[] = [];
 
   constructor(
@@ -48,6 +50,7 @@ class Scan {
 
   /** One site that can't be read is a problem, and the others are still looked at. */
   private async visit(path: string, placement: Placement): Promise<Head | undefined> {
+    if (placement.kind === 'nested' && this.claimed.has(path)) return undefined;
     try {
       const head = await perform(readHead(path, this.git.env), this.git);
       const repository = orThrow(head.repository);
@@ -61,12 +64,15 @@ class Scan {
     }
   }
 
-  /** For a repository that is most likely a dependency, and belongs in a rescue only if it holds work. */
-  private async visitIfAtRisk(path: string, parent: Site): Promise<void> {
+  /**
+   * For a repository that is most likely a dependency, and belongs in a rescue only if it holds work.
+   * Resolves to the hand-made ignored files of one that is left out.
+   */
+  private async visitIfAtRisk(path: string, parent: Site): Promise<Bytes[]> {
     const { sites } = this.result;
     const before = sites.length;
     await this.visit(path, { kind: 'nested', parent });
-    if (!sites.slice(before).some(holdsWork)) sites.length = before;
+    return sites.slice(before).some(holdsWork) ? [] : (sites.splice(before)[0]?.ignored ?? []);
   }
 
   private async visitRepository(repository: Repository, head: Head, placement: Placement): Promise<void> {
@@ -78,20 +84,22 @@ class Scan {
     if (this.seenPaths.has(path)) return;
     this.seenPaths.add(path).add(gitDir);
 
-    const git = new SiteGit(top, this.git, { bare: !workTree });
+    const git = new SiteGit(repository, this.git);
     const sharing = this.result.sites.filter((site) => site.git?.repository.commonDir === commonDir);
     const counted = new Set(sharing.flatMap((site) => site.commits.map(({ id }) => id)));
+    const { pinned = [], ...place } = placement;
     const facts = {
       repository,
       head: head.commitSha,
       headRef: head.detached ? null : (head.chain.at(-1) as Bytes),
       ownsRefs: sharing.length === 0,
       strandedHeads: sharing.length === 0 ? strandedHeads(repository) : [],
+      unreferenced: await unreferencedTips(git, repository, head.commitSha, pinned),
     };
-    const tree = workTree ? await this.readTree(git, repository, workTree) : undefined;
+    const tree = workTree ? await this.readTree(git, workTree) : undefined;
     const site: Site = {
       path,
-      ...placement,
+      ...place,
       git: facts,
       files: tree?.files ?? [],
       ignored: tree?.ignored ?? [],
@@ -100,40 +108,48 @@ class Scan {
     };
     this.result.sites.push(site);
 
-    for (const other of facts.ownsRefs ? worktreesOf(repository) : []) {
+    const worktrees = facts.ownsRefs ? worktreesOf(repository) : [];
+    for (const other of worktrees) this.claimed.add(other);
+    for (const other of worktrees) {
       if (!this.seenPaths.has(other)) await this.visit(other, { kind: 'worktree', parent: site });
     }
-    if (tree) await this.visitInside(site, tree);
+    if (tree) await this.visitInside(git, site, tree);
     else if (top !== gitDir) await this.visitFolder(top, null);
     for (const stored of storedSubmodules(gitDir))
       if (!this.seenPaths.has(stored)) await this.visitIfAtRisk(stored, site);
   }
 
-  private async readTree(git: SiteGit, { config }: Repository, workTree: string): Promise<WorkTreeState> {
-    const sparse = !(config instanceof Fault) && isTrue(lastEntry(config, 'core.sparsecheckout'));
+  private async readTree(git: SiteGit, workTree: string): Promise<WorkTreeState> {
+    const sparse = git.isOn('core.sparsecheckout') && !git.isOn('sparse.expectfilesoutsideofpatterns');
     const unfiltered = async () => readWorkTree(await git.withoutFilters(), workTree, sparse);
     // A filter's program is often missing from a container.
     return this.options.filters ? readWorkTree(git, workTree, sparse).catch(unfiltered) : unfiltered();
   }
 
-  private async visitInside(site: Site, tree: WorkTreeState): Promise<void> {
+  private async visitInside(git: SiteGit, site: Site, tree: WorkTreeState): Promise<void> {
     this.result.problems.push(...tree.warnings.map((warning) => `In ${site.path}: ${warning}`));
     const submodules = submodulesOf(site.path);
     for (const inner of tree.innerRepositories) {
       const path = join(site.path, toText(inner));
       const submodule = submodules.get(toText(inner));
       if (existsSync(pathIn(site.path, `${inner}/.git`))) {
-        await this.visit(path, { kind: submodule ? 'submodule' : 'nested', parent: site, submodule });
+        const pinned = submodule && (await pinnedCommits(git, site, inner));
+        await this.visit(path, { kind: submodule ? 'submodule' : 'nested', parent: site, submodule, pinned });
       } else if ((await readdir(path).catch(() => [])).length > 0) {
         // Git looks at nothing in the folder of a submodule that was never cloned.
         await this.visitFolder(path, site);
       }
     }
+    for (const inner of tree.overlappingRepositories)
+      await this.visitIfAtRisk(join(site.path, toText(inner)), site);
     for (const folder of tree.ignoredFolders) {
       this.ignoredFolders.push(join(site.path, toText(folder)));
       const { files, repositories } = await lookIntoIgnored(site.path, folder);
-      site.ignored.push(...files);
-      for (const inner of repositories) await this.visitIfAtRisk(join(site.path, toText(inner)), site);
+      for (const inner of repositories) {
+        const leftOut = await this.visitIfAtRisk(join(site.path, toText(inner)), site);
+        files.push(...leftOut.map((path) => `${inner}/${path}`));
+      }
+      site.ignored.push(...files.filter((path) => !site.ignored.includes(path)));
     }
   }
 

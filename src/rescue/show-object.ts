@@ -8,7 +8,7 @@ export type Shown = { kind: 'commit' | 'stash'; id: string } | { kind: 'file'; p
 
 /** A commit or stash as a patch, or a file as HEAD has it: empty when HEAD has none. */
 export async function showObject(folder: string, shown: Shown, options: GitOptions): Promise<string> {
-  const git = new SiteGit(folder, options);
+  const git = new SiteGit({ top: folder, workTree: folder, config: [] }, options);
   let text = '';
   const onOutput = (chunk: string) => ((text += chunk).length > MAX_SHOWN ? ('enough' as const) : undefined);
   if (shown.kind === 'file') {

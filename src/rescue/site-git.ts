@@ -1,7 +1,10 @@
 import { devNull } from 'node:os';
+import { isTrue, lastEntry } from '../git/config';
+import type { Repository } from '../git/repository';
 import { runGit, type GitOptions, type StreamRequest } from '../git/runner';
 import { STATUS_TIMEOUT_MS } from '../git/status';
 import { toText, type Bytes } from '../system/bytes';
+import { Fault } from '../system/fault';
 
 const NO_HOOKS = ['-c', 'core.fsmonitor=', '-c', `core.hooksPath=${devNull}`, '--no-replace-objects'];
 
@@ -10,10 +13,16 @@ type Extras = Pick<StreamRequest, 'input' | 'onOutput' | 'timeoutMs'>;
 /** Read-only git in one repository, with no hook. A failure is thrown. */
 export class SiteGit {
   constructor(
-    private readonly cwd: string,
+    private readonly repository: Pick<Repository, 'top' | 'workTree' | 'config'>,
     private readonly options: GitOptions,
-    private readonly mode: { bare?: boolean; settings?: string[] } = {},
+    private readonly settings: readonly string[] = [],
   ) {}
+
+  /** Whether the repository's own config switches `key` on. */
+  isOn(key: string): boolean {
+    const { config } = this.repository;
+    return !(config instanceof Fault) && isTrue(lastEntry(config, key));
+  }
 
   async withoutFilters(): Promise<SiteGit> {
     const keys = await this.lines(['config', '--list', '--name-only']);
@@ -23,15 +32,18 @@ export class SiteGit {
       `${filter}.process=`,
       `${filter}.required=false`,
     ]);
-    return new SiteGit(this.cwd, this.options, { ...this.mode, settings });
+    return new SiteGit(this.repository, this.options, settings);
   }
 
   async run(args: string[], extras: Extras = {}): Promise<{ stdout: Bytes; stderr: string }> {
-    const { bare, settings = [] } = this.mode;
+    const { top, workTree } = this.repository;
     // A removed submodule still names its work tree, and git would fail to enter it.
-    const own = [...(bare ? ['--work-tree=.'] : []), ...settings.flatMap((setting) => ['-c', setting])];
+    const own = [
+      ...(workTree ? [] : ['--work-tree=.']),
+      ...this.settings.flatMap((setting) => ['-c', setting]),
+    ];
     const request = {
-      cwd: this.cwd,
+      cwd: top,
       args: [...NO_HOOKS, ...own, ...args],
       timeoutMs: STATUS_TIMEOUT_MS,
       ...extras,
@@ -44,6 +56,14 @@ export class SiteGit {
   async lines(args: string[], input?: readonly Bytes[]): Promise<Bytes[]> {
     const { stdout } = await this.run(args, { input: input?.map((line) => `${line}\n`).join('') });
     return stdout.split('\n').filter(Boolean);
+  }
+
+  /** `ls-files`. A sparse index is listed as it is: expanding one writes objects. */
+  async indexRecords(args: string[], onRecord: (record: Bytes) => void): Promise<void> {
+    await this.records(
+      ['ls-files', '-z', ...(this.isOn('index.sparse') ? ['--sparse'] : []), ...args],
+      onRecord,
+    );
   }
 
   /** Hands over NUL-ended records as they arrive, so that a long list never blocks. Returns git's warnings. */

@@ -5,18 +5,10 @@ const path = require('node:path');
 const { cliInProcess } = require('../support/cli');
 const { scratch, withVariables, write } = require('../support/environment');
 const { git } = require('../support/git');
-const { rescueOf, restore, runRestore, stateOf } = require('../support/rescue');
+const { rescueOf, restore, runRestore, stateOf, steps, withSubmodule } = require('../support/rescue');
 const { fingerprint } = require('../support/trees');
 
-const steps = (folder, ...lines) => lines.forEach((line) => git.run(folder, ...line.split(' ')));
 const restored = async (repo, remote) => restore((await rescueOf(repo)).output, remote);
-
-function withSubmodule() {
-  const { repo, remote, base } = git.cloned();
-  git.run(repo, 'submodule', '-q', 'add', git.cloned().remote, 'lib');
-  steps(repo, 'commit -qm lib', 'push -q');
-  return { repo, remote, base, lib: path.join(repo, 'lib') };
-}
 
 describe('a rescue of an unusual state', () => {
   for (const removal of ['submodule -q deinit -f lib', 'rm -qf lib']) {
@@ -97,6 +89,28 @@ describe('a rescue of an unusual state', () => {
     steps(repo, 'sparse-checkout set in', 'reset -q --soft HEAD~');
     const { output, warnings } = await rescueOf(repo);
     assert.deepEqual([warnings, git.run(restore(output, remote), 'status', '--porcelain')], [[], 'M  out/b']);
+  });
+
+  it('writes no object into a repository with a sparse index', async () => {
+    const { repo, remote } = git.cloned({ 'in/a': '', 'out/b': 'old' });
+    git.commit(repo, 'outside', { 'out/b': 'new' });
+    steps(repo, 'sparse-checkout set --sparse-index in', 'reset -q --soft HEAD~');
+    steps(write(repo, { 'in/a': 'staged' }), 'add in/a');
+    const bytes = fingerprint(repo);
+    const { output, warnings } = await rescueOf(repo);
+    assert.deepEqual([warnings, fingerprint(repo)], [[], bytes]);
+    assert.equal(git.run(restore(output, remote), 'status', '--porcelain'), 'M  in/a\nM  out/b');
+  });
+
+  it('restores the other worktrees when it is made in one of them', async () => {
+    const { repo, remote } = git.cloned({ '.gitignore': 'trees\n' });
+    steps(repo, 'worktree add -q trees/a', 'worktree add -q trees/b');
+    const sibling = path.join(repo, 'trees/b');
+    git.commit(sibling, 'only here');
+    write(sibling, { 'file.txt': 'edited' });
+    const { head, index, files } = stateOf(`${await restored(path.join(repo, 'trees/a'), remote)}-b`);
+    const expected = stateOf(sibling);
+    assert.deepEqual([head, index, files], [expected.head, expected.index, expected.files]);
   });
 
   it('runs no filter, which could write into .git', async () => {

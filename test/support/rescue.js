@@ -7,6 +7,15 @@ const { scratch } = require('./environment');
 const { git } = require('./git');
 const { fingerprint } = require('./trees');
 
+const steps = (folder, ...lines) => lines.forEach((line) => git.run(folder, ...line.split(' ')));
+
+function withSubmodule() {
+  const { repo, remote, base } = git.cloned();
+  git.run(repo, 'submodule', '-q', 'add', git.cloned().remote, 'lib');
+  steps(repo, 'commit -qm lib', 'push -q');
+  return { repo, remote, base, lib: path.join(repo, 'lib') };
+}
+
 function rescueOf(roots, options = {}) {
   const output = path.join(scratch('output'), 'rescue.tar.gz');
   return rescue({
@@ -66,4 +75,4 @@ function stateOf(repo) {
   };
 }
 
-module.exports = { rescueOf, restore, runRestore, stateOf, unpack };
+module.exports = { rescueOf, restore, runRestore, stateOf, steps, unpack, withSubmodule };

@@ -1,0 +1,97 @@
+// What a restore needs from a remote, and what it does when the remote has moved on.
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { pathToFileURL } = require('node:url');
+const { withoutCredential } = require('../../out/rescue/clone-url');
+const { scratch, write } = require('../support/environment');
+const { git } = require('../support/git');
+const { rescueOf, restore, runRestore, stateOf, steps, unpack } = require('../support/rescue');
+
+/** Unlike a clone of a path, it gets only the objects that a ref reaches. */
+function fetchedClone(remote, target = path.join(scratch(), 'clone'), ...options) {
+  git.run(remote, 'config', 'uploadpack.allowFilter', 'true');
+  git.run(remote, 'clone', '-q', ...options, pathToFileURL(remote).href, target);
+  return target;
+}
+
+function withHistory() {
+  const { repo, remote, base } = git.cloned();
+  for (const text of ['1', '2', '3']) git.commit(repo, text, { 'file.txt': text });
+  steps(repo, 'push -q');
+  return { repo, remote, base };
+}
+
+describe('a rescue and its remote', () => {
+  it('fetches what a force-push took away, and names it once the remote has lost it', async () => {
+    const { repo, remote } = withHistory();
+    const pushed = git.run(repo, 'rev-parse', 'HEAD');
+    git.commit(repo, 'only here');
+    const { output } = await rescueOf(repo);
+    steps(remote, 'update-ref refs/heads/main main~');
+    const clone = fetchedClone(remote);
+    assert.deepEqual([runRestore(output, clone).status, stateOf(clone)], [0, stateOf(repo)]);
+
+    steps(remote, 'gc -q --prune=now');
+    const { status, stderr } = runRestore(output, fetchedClone(remote));
+    assert.deepEqual([status, stderr.includes(`builds on commit ${pushed}`)], [1, true]);
+  });
+
+  it('goes on when the remote has gained a tag that blocks one of ours', async () => {
+    const { repo, remote } = git.cloned();
+    steps(write(repo, { loose: 'text' }), 'tag v1');
+    const { output } = await rescueOf(repo);
+    steps(remote, 'tag v1/rc main');
+    assert.equal(fs.readFileSync(path.join(restore(output, remote), 'loose'), 'utf8'), 'text');
+  });
+
+  it('keeps the commits of a partial clone that builds on a second remote', async () => {
+    const upstream = withHistory();
+    const fork = path.join(upstream.base, 'fork.git');
+    git.run(upstream.base, 'clone', '-q', '--bare', upstream.remote, fork);
+    steps(fork, 'update-ref refs/heads/main main~3', 'gc -q --prune=now');
+    const repo = fetchedClone(fork, undefined, '--filter=blob:none');
+    git.run(upstream.remote, 'config', 'uploadpack.allowFilter', 'true');
+    git.run(repo, 'remote', 'add', 'upstream', pathToFileURL(upstream.remote).href);
+    steps(repo, 'fetch -q --filter=blob:none upstream', 'switch -qc fix upstream/main');
+    git.commit(repo, 'only here');
+    const { output, warnings } = await rescueOf(repo);
+    assert.deepEqual([warnings, stateOf(restore(output, fork))], [[], stateOf(repo)]);
+  });
+
+  it('keeps the commits of a partial clone inside a plain folder', async () => {
+    const folder = scratch();
+    const repo = fetchedClone(withHistory().remote, path.join(folder, 'inner'), '--filter=blob:none');
+    git.commit(repo, 'only here');
+    const { output, warnings } = await rescueOf(folder);
+    assert.deepEqual([warnings, stateOf(path.join(restore(output), 'inner'))], [[], stateOf(repo)]);
+  });
+
+  it('says what to clone, without the credential', async () => {
+    const { repo } = git.cloned();
+    git.run(
+      repo,
+      'remote',
+      'set-url',
+      'origin',
+      'https://me:secret@git.example.invalid:8443/Team/Widget.git',
+    );
+    const guide = unpack((await rescueOf(repo)).output).read('RESTORE.md');
+    assert.match(guide, /clone of https\\:\/\/git\.example\.invalid:8443\/Team\/Widget\.git/);
+    assert.doesNotMatch(guide, /secret/);
+  });
+
+  const URLS = {
+    'ssh://git@host.example:2222/O/R.git': 'ssh://git@host.example:2222/O/R.git',
+    'ssh://me:secret@host.example/r': 'ssh://host.example/r',
+    'git@host.example:O/R.git': 'git@host.example:O/R.git',
+    'secret@host.example:r': 'host.example:r',
+    'https://me:se/cret@host.example/r': undefined,
+    'https://host.example/r?token=secret': undefined,
+    'me:secret@host.example:r': undefined,
+    'ext::secret': undefined,
+    '../r': undefined,
+  };
+  for (const [url, expected] of Object.entries(URLS))
+    it(`gives ${url} as ${expected}`, () => assert.equal(withoutCredential(url), expected));
+});
