@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { toText } from '../system/bytes';
 import { escapeMarkdown } from '../system/text';
 import type { ArchiveEntry } from './archive';
-import type { PackedSite } from './pack-site';
+import type { PackedSite } from './packed-site';
 import { restoreCommands } from './restore-commands';
 
 const FORMAT_VERSION = 1;

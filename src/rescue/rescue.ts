@@ -9,7 +9,8 @@ import { ArchiveWriter, verifyArchive } from './archive';
 import { currentStamp } from './copy-file';
 import { manifest, restoreGuide, type Contents } from './documents';
 import { untrackedFile, type AtRisk, type RescueResult, type Site, type UnsavedEditor } from './model';
-import { packSite, type Packing } from './pack-site';
+import { packSite } from './pack-site';
+import type { Packing } from './packed-site';
 import { scanAtRisk } from './scan';
 
 export interface RescueProgress {

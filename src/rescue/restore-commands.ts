@@ -2,7 +2,7 @@ import { basename, posix, relative, sep } from 'node:path';
 import { escapeOctal, toBytes, type Bytes } from '../system/bytes';
 import { isInside } from '../system/paths';
 import type { ChangedFile, Site, SiteRepository } from './model';
-import { MERGE_FILES, type PackedSite } from './pack-site';
+import { MERGE_FILES, type PackedSite } from './packed-site';
 
 /** A shell word that is only ever data, and can't end a Markdown code block. */
 export function quote(bytes: Bytes): string {
@@ -170,10 +170,15 @@ export function restoreCommands(
     ...startSteps(packed),
     ...(history && site.git ? historySteps(packed, site.git) : []),
     ...fileSteps(packed),
+    // One that fails does not keep the others back. Inside `( … ) || …` the shell would ignore `set -e`.
     ...children.flatMap((child) => [
-      '(',
+      'set +e; (',
+      '  set -e',
       ...restoreCommands(child, all, packed).map((line) => `  ${line}`),
-      ')',
+      '); [ $? = 0 ] || failed=1; set -e',
     ]),
+    ...(children.length > 0
+      ? ['[ -z "${failed-}" ] || { echo "Not everything was restored: see above." >&2; exit 1; }']
+      : []),
   ];
 }

@@ -6,7 +6,7 @@ const { pathToFileURL } = require('node:url');
 const { withoutCredential } = require('../../out/rescue/clone-url');
 const { scratch, write } = require('../support/environment');
 const { git } = require('../support/git');
-const { rescueOf, restore, runRestore, stateOf, steps, unpack } = require('../support/rescue');
+const { rescueOf, restore, runRestore, stateOf, steps, unpack, withSubmodule } = require('../support/rescue');
 
 /** Unlike a clone of a path, it gets only the objects that a ref reaches. */
 function fetchedClone(remote, target = path.join(scratch(), 'clone'), ...options) {
@@ -43,6 +43,18 @@ describe('a rescue and its remote', () => {
     const { output } = await rescueOf(repo);
     steps(remote, 'tag v1/rc main');
     assert.equal(fs.readFileSync(path.join(restore(output, remote), 'loose'), 'utf8'), 'text');
+  });
+
+  it("restores the rest when a submodule's remote is gone, and says so", async () => {
+    const { repo, remote, lib } = withSubmodule();
+    const later = git.create(path.join(write(repo, { '.gitignore': 'later\n' }), 'later'));
+    write(lib, { loose: 'text' });
+    const { output } = await rescueOf(repo);
+    fs.rmSync(git.run(lib, 'remote', 'get-url', 'origin'), { recursive: true });
+    const clone = fetchedClone(remote);
+    const { status, stderr } = runRestore(output, clone);
+    assert.deepEqual([status, stateOf(path.join(clone, 'later'))], [1, stateOf(later)]);
+    assert.match(stderr, /Not everything was restored/);
   });
 
   it('keeps the commits of a partial clone that builds on a second remote', async () => {
