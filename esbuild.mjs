@@ -17,7 +17,8 @@ const common = {
 /** What `import()` asks for becomes a file of its own, so that starting up does not load it. */
 const LAZY_MODULES = [
   ...['rescue', 'scan', 'monitor', 'show-object', 'download'].map((name) => `rescue/${name}`),
-  ...['present/panel', 'present/report', 'editor/copy-actions', 'editor/rescue-flow', 'editor/at-risk-nodes'],
+  ...['panel', 'report', 'capability-rows', 'at-risk-groups'].map((name) => `present/${name}`),
+  ...['copy-actions', 'rescue-flow', 'at-risk-nodes'].map((name) => `editor/${name}`),
 ];
 const lazyName = (path) => `lazy-${basename(path)}`;
 const lazyImports = {

@@ -1,6 +1,6 @@
 import vscode = require('vscode');
 import { fateJudge } from '../context/location';
-import { groupAtRisk, type FateOf, type Group } from '../present/at-risk-groups';
+import type { Group } from '../present/at-risk-groups';
 import type { Pressure } from '../present/environment-item';
 import { describeFate, losingEvent } from '../present/words';
 import type { AtRisk } from '../rescue/model';
@@ -23,7 +23,6 @@ export class AtRiskState implements vscode.Disposable {
   unsaved: Unsaved[] = [];
 
   private monitor?: Promise<AtRiskMonitor>;
-  private fateOf?: FateOf;
   /** From the first snapshot; nothing starts before it. */
   private place?: Place;
   private temporary = false;
@@ -93,10 +92,10 @@ export class AtRiskState implements vscode.Disposable {
   }
 
   private configure(): void {
-    if (!this.place) return;
-    const { contexts } = this;
+    const { contexts, place } = this;
+    if (!place) return;
     const roots = contexts.roots();
-    const fateOf = (this.fateOf = fateJudge(roots[0] ?? '', contexts.circumstances()));
+    const fateOf = fateJudge(roots[0] ?? '', contexts.circumstances());
     this.temporary = roots.some((root) => losingEvent(fateOf(attemptOr(root, () => realPath(root)))));
     this.stop();
     this.scansUnasked = this.temporary && contexts.circumstances().trackDirty;
@@ -106,19 +105,23 @@ export class AtRiskState implements vscode.Disposable {
       this.accept({ sites: [], problems: [NEEDS_TRUST] });
     } else {
       const virtual = roots.length < (vscode.workspace.workspaceFolders?.length ?? 0) ? [VIRTUAL] : [];
-      const accept = ({ sites, problems }: AtRisk) =>
-        this.accept({ sites, problems: [...problems, ...virtual] });
-      this.monitor = import('../rescue/monitor').then(
-        ({ AtRiskMonitor }) => new AtRiskMonitor(roots, () => contexts.circumstances().git, accept),
+      this.monitor = Promise.all([import('../rescue/monitor'), import('../present/at-risk-groups')]).then(
+        ([{ AtRiskMonitor }, { groupAtRisk }]) => {
+          const accept = (found: AtRisk) =>
+            this.accept(
+              { ...found, problems: [...found.problems, ...virtual] },
+              groupAtRisk(found, fateOf, place),
+            );
+          return new AtRiskMonitor(roots, () => contexts.circumstances().git, accept);
+        },
       );
     }
   }
 
-  private accept(found: AtRisk | undefined): void {
+  private accept(found: AtRisk | undefined, groups: Group[] = []): void {
     if (!found && !this.found) return;
-    const { place } = this;
     this.found = found;
-    this.groups = found && place && this.fateOf ? groupAtRisk(found, this.fateOf, place) : [];
+    this.groups = groups;
     this.unsaved = found ? unsavedEditors() : [];
     const paths = found?.sites.map(({ path }) => path) ?? [];
     const outermost = paths.filter((path) => !paths.some((other) => other !== path && isInside(other, path)));

@@ -1,5 +1,6 @@
 import vscode = require('vscode');
-import { capabilityRows, resourceRows, type CapabilityRow } from '../present/capability-rows';
+import type { CapabilityRow } from '../present/capability-rows';
+import type { Snapshot } from '../snapshot';
 import { visible } from '../system/text';
 import type { Contexts } from './contexts';
 
@@ -32,20 +33,27 @@ function treeItem(node: Node): vscode.TreeItem {
 
 export function registerCapabilitiesView(contexts: Contexts): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
-  let rows: CapabilityRow[] = [];
+  // The rows' code loads when the view is first shown.
+  let rowsOf: ((snapshot: Snapshot) => CapabilityRow[]) | undefined;
+  let shown = '';
+  const roots = async () => {
+    const { capabilityRows, resourceRows } = await import('../present/capability-rows');
+    rowsOf = (snapshot) => [...capabilityRows(snapshot), ...resourceRows(snapshot)];
+    const { snapshot } = contexts.active;
+    const rows = snapshot ? rowsOf(snapshot) : [];
+    shown = JSON.stringify(rows);
+    return rows;
+  };
   return vscode.Disposable.from(
     changed,
     vscode.window.registerTreeDataProvider<Node>('runContext.capabilities', {
       onDidChangeTreeData: changed.event,
       getTreeItem: treeItem,
       getChildren: (node) =>
-        !node ? rows : 'details' in node ? node.details.map((evidence) => ({ evidence })) : [],
+        !node ? roots() : 'details' in node ? node.details.map((evidence) => ({ evidence })) : [],
     }),
     contexts.onDidChangeActive((snapshot) => {
-      const next = [...capabilityRows(snapshot), ...resourceRows(snapshot)];
-      if (JSON.stringify(next) === JSON.stringify(rows)) return;
-      rows = next;
-      changed.fire();
+      if (rowsOf && JSON.stringify(rowsOf(snapshot)) !== shown) changed.fire();
     }),
   );
 }
