@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { version } from '../../package.json';
 import { captureSnapshot, type Circumstances } from '../context/capture';
 import { minutesLeft } from '../context/countdown';
@@ -8,8 +8,7 @@ import { perform } from '../git/runner';
 import { readIdentity } from '../identity/workspace';
 import { groupAtRisk } from '../present/at-risk-groups';
 import { atRiskJson, atRiskText, snapshotText } from '../present/terminal';
-import { errorMessage } from '../system/fault';
-import { isFolder } from '../system/paths';
+import { attempt, errorMessage, Fault } from '../system/fault';
 import { visible, visibleJson } from '../system/text';
 import { HELP, parseCall, UsageError, type Call } from './arguments';
 import { paintFor, type Console } from './console';
@@ -47,6 +46,17 @@ const atRisk: Command = async ({ folder, values }, circumstances, io) => {
   return found.problems.length > 0 ? 1 : 0;
 };
 
+function requireFolder(path: string): void {
+  const stats = attempt(() => statSync(path));
+  if (!(stats instanceof Fault)) {
+    if (!stats.isDirectory()) throw new Error(`${path} is not a folder`);
+  } else if (stats.code === 'ENOENT' || stats.code === 'ENOTDIR') {
+    throw new Error(`The folder ${path} does not exist`);
+  } else {
+    throw new Error(`The folder ${path} cannot be reached (${String(stats.code)})`);
+  }
+}
+
 const COMMANDS = { show, id, 'at-risk': atRisk, rescue: rescueCommand };
 
 /** Resolves to the exit code. */
@@ -57,13 +67,7 @@ export async function main(args: string[], io: Console): Promise<number> {
       io.stdout.write(call.command === 'help' ? HELP : `${version}\n`);
       return 0;
     }
-    if (!isFolder(call.folder)) {
-      throw new Error(
-        existsSync(call.folder)
-          ? `${call.folder} is not a folder`
-          : `The folder ${call.folder} does not exist`,
-      );
-    }
+    requireFolder(call.folder);
     const circumstances: Circumstances = {
       env: io.env,
       editor: null,

@@ -1,10 +1,9 @@
-import { resolve } from 'node:path';
 import type { Surroundings } from '../environment/facts';
 import { perform, type GitOptions } from '../git/runner';
 import { readDirty } from '../git/status';
 import { readIdentity } from '../identity/workspace';
 import type { Snapshot } from '../snapshot';
-import { withUpperCaseDrive } from '../system/paths';
+import { absolutePath } from '../system/paths';
 import { readCheckout, readCiClaims } from './checkout';
 import { composeSnapshot, DIRTY_NOT_TRACKED } from './compose';
 import { readPlace } from './place';
@@ -12,10 +11,6 @@ import { readPlace } from './place';
 export interface Circumstances extends Surroundings {
   git: GitOptions;
   trackDirty: boolean;
-}
-
-export function absoluteRoot(root: string): string {
-  return withUpperCaseDrive(resolve(root));
 }
 
 /** One snapshot, with nothing watched and nothing written. */
@@ -26,5 +21,5 @@ export async function captureSnapshot(root: string, circumstances: Circumstances
   const status = trackDirty ? readDirty(checkout.head, git) : DIRTY_NOT_TRACKED;
   const place = readPlace(root, circumstances);
   const identity = await perform(readIdentity(root, checkout.head, false), git);
-  return composeSnapshot(absoluteRoot(root), { checkout, identity, dirty: await status, place });
+  return composeSnapshot(absolutePath(root), { checkout, identity, dirty: await status, place });
 }

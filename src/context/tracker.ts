@@ -6,7 +6,8 @@ import { saltPath } from '../identity/salt';
 import { readIdentity, saltRoot, type Identity } from '../identity/workspace';
 import type { Snapshot } from '../snapshot';
 import { Fault } from '../system/fault';
-import { absoluteRoot, type Circumstances } from './capture';
+import { absolutePath } from '../system/paths';
+import type { Circumstances } from './capture';
 import { readCheckout, readCiClaims, type Checkout, type CiClaims } from './checkout';
 import { composeSnapshot, DIRTY_NOT_TRACKED } from './compose';
 import { Pacer, type Pace } from './pacer';
@@ -127,7 +128,7 @@ export class Tracker {
   }
 
   private moveWatches({ head }: Checkout): Promise<boolean> {
-    const folder = head.folder ?? absoluteRoot(this.root);
+    const folder = head.folder ?? absolutePath(this.root);
     if (head.repository && !(head.repository instanceof Fault)) this.lastTop = head.repository.top;
     return this.watcher.watch([
       ...pathsToWatch(folder, head, this.lastTop ?? folder),
@@ -167,7 +168,7 @@ export class Tracker {
     const circumstances = this.circumstances();
     this.place ??= readPlace(this.root, circumstances);
     const unwatched = watcher.failure ? [{ field: 'watch', message: watcher.failure }] : [];
-    const snapshot = composeSnapshot(absoluteRoot(this.root), {
+    const snapshot = composeSnapshot(absolutePath(this.root), {
       checkout: { git: checkout.git, problems: [...checkout.problems, ...unwatched] },
       identity,
       dirty: circumstances.trackDirty ? this.dirty : DIRTY_NOT_TRACKED,

@@ -12,19 +12,31 @@ interface BranchSource {
   tag?: string[];
   /** What the provider puts before the name. */
   prefix?: RegExp;
+  /** What the provider calls a pull request or a tag, in place of a branch. */
+  noBranch?: RegExp;
 }
 
 const BRANCH_SOURCES: readonly BranchSource[] = [
   { names: ['GITHUB_HEAD_REF', 'GITHUB_REF', 'GITHUB_REF_NAME'] },
   {
-    names: ['CI_MERGE_REQUEST_SOURCE_BRANCH_NAME', 'CI_COMMIT_BRANCH', 'CI_COMMIT_REF_NAME'],
+    names: [
+      'CI_MERGE_REQUEST_SOURCE_BRANCH_NAME',
+      'CI_COMMIT_SOURCE_BRANCH',
+      'CI_COMMIT_BRANCH',
+      'CI_COMMIT_REF_NAME',
+    ],
     tag: ['CI_COMMIT_TAG'],
   },
   { names: ['BUILDKITE_BRANCH'], tag: ['BUILDKITE_TAG'], prefix: /^[^:]*:/ },
-  { names: ['CIRCLE_BRANCH'], tag: ['CIRCLE_TAG'] },
+  { names: ['CIRCLE_BRANCH'], tag: ['CIRCLE_TAG'], noBranch: /^pull\/\d+(\/(head|merge))?$/ },
   { names: ['SYSTEM_PULLREQUEST_SOURCEBRANCH', 'BUILD_SOURCEBRANCH'] },
   { names: ['BITBUCKET_BRANCH'], tag: ['BITBUCKET_TAG'] },
-  { names: ['CHANGE_BRANCH', 'GIT_BRANCH'], tag: ['TAG_NAME'], prefix: /^(refs\/remotes\/)?origin\// },
+  {
+    names: ['CHANGE_BRANCH', 'ghprbSourceBranch', 'GIT_BRANCH'],
+    tag: ['TAG_NAME'],
+    prefix: /^(refs\/remotes\/)?origin\//,
+    noBranch: /^tags\/|^pr\/\d+\/(head|merge)$/,
+  },
 ];
 
 function valueOf(variable: Variables, name: string): string {
@@ -33,7 +45,7 @@ function valueOf(variable: Variables, name: string): string {
 
 /** The branch that CI says it is building, for a detached HEAD. */
 export function ciBranch(variable: Variables): string | null {
-  for (const { names, tag = [], prefix = /^/ } of BRANCH_SOURCES) {
+  for (const { names, tag = [], prefix = /^/, noBranch } of BRANCH_SOURCES) {
     const source = names.find((name) => valueOf(variable, name));
     if (source === undefined) continue;
     if (tag.some((name) => valueOf(variable, name))) return null;
@@ -41,7 +53,7 @@ export function ciBranch(variable: Variables): string | null {
     if (source === 'GITHUB_REF_NAME' && (variable('GITHUB_REF_TYPE') === 'tag' || /^\d+\/merge$/.test(value)))
       return null;
     const branch = value.replace(/^refs\/heads\//, '');
-    return branch && !branch.startsWith('refs/') ? branch : null;
+    return branch && !branch.startsWith('refs/') && !noBranch?.test(branch) ? branch : null;
   }
   return null;
 }

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { isAbsolute, join, resolve } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { isatty } from 'node:tty';
 import type { FolderRole, Problem } from '../snapshot';
 import { attempt, attemptOr, Fault } from '../system/fault';
-import { isWritableFolder, realPath, withUpperCaseDrive } from '../system/paths';
+import { absolutePath, isWritableFolder, realPath } from '../system/paths';
 import { variablesOf, type Env, type Variables } from '../system/variables';
 import { parseMountTable, type MountTable } from './mounts';
 
@@ -49,7 +49,7 @@ export interface Surroundings {
 
 function describeFolder(path: string): Folder {
   if (!path) return { path, writable: false };
-  const real = attemptOr(withUpperCaseDrive(resolve(path)), () => realPath(path));
+  const real = attemptOr(absolutePath(path), () => realPath(path));
   return { path: real, writable: isWritableFolder(real) };
 }
 

@@ -16,6 +16,8 @@ export interface Mount {
 }
 
 export interface MountLine {
+  id: string;
+  parent: string;
   /** The path inside the source, still escaped. */
   root: string;
   point: string;
@@ -30,20 +32,16 @@ export interface MountTable {
 }
 
 // The fields before the lone dash vary in number, and Docker Desktop leaves raw spaces in the last one.
-const LINE = /^\d+ \d+ \S+ ([^ ]+) (\/[^ ]*) ([^ ]+)(?: [^ ]+)*? - ([^ ]+) [^ ]* (.*)$/s;
+const LINE = /^(\d+) (\d+) \S+ ([^ ]+) (\/[^ ]*) ([^ ]+)(?: [^ ]+)*? - ([^ ]+) [^ ]* (.*)$/s;
 
 export function parseMountTable(text: string): MountTable {
   const table: MountTable = { lines: [], malformed: 0 };
   for (const line of text.split('\n')) {
-    const fields = LINE.exec(line) as [string, string, string, string, string, string] | null;
+    const fields = LINE.exec(line);
     if (fields) {
-      table.lines.push({
-        root: fields[1],
-        point: fields[2],
-        options: fields[3],
-        type: fields[4],
-        superOptions: fields[5],
-      });
+      const [, id = '', parent = '', root = '', point = '', options = '', type = '', superOptions = ''] =
+        fields;
+      table.lines.push({ id, parent, root, point, options, type, superOptions });
     } else if (line) {
       table.malformed++;
     }
@@ -81,13 +79,22 @@ function kindOf({ root, point, type, superOptions }: MountLine): MountKind {
   return root === '/' || root === subvolume || point === '/' ? 'disk' : 'bind';
 }
 
-/** The longest mount point above `path` wins, and the later of two equal ones. */
+/** A later mount further up covers this one, or its parent. `lines` are those above one path. */
+function isCovered(line: MountLine, lines: readonly MountLine[]): boolean {
+  const others = lines.filter((other) => other !== line);
+  const parent = others.find(({ id }) => id === line.parent);
+  const later = lines.slice(lines.indexOf(line) + 1);
+  const covers = (other: MountLine) =>
+    other.parent === line.parent && other !== parent && other.point.length < line.point.length;
+  return parent !== undefined && (later.some(covers) || isCovered(parent, others));
+}
+
+/** Of the mounts that can be seen, the longest point above `path` wins, and the later of two equal ones. */
 export function mountOf(table: MountTable, path: string): Mount | null {
-  let best: MountLine | undefined;
-  for (const line of table.lines) {
-    if (line.point.length >= (best?.point.length ?? 0) && isUnder(unescapePath(line.point), path))
-      best = line;
-  }
+  const above = table.lines.filter(({ point }) => isUnder(unescapePath(point), path));
+  const best = above
+    .toSorted((a, b) => a.point.length - b.point.length)
+    .findLast((line) => !isCovered(line, above));
   return best
     ? { kind: kindOf(best), readOnly: /^ro(,|$)/.test(best.options) || /^ro(,|$)/.test(best.superOptions) }
     : null;

@@ -81,6 +81,8 @@ export function repositoryAt(folder: string): Repository | null {
   }
   const inner = stats && inspect(dotGit);
   if (inner) return open(folder, inner, true);
+  // A `.git` that this user may not enter is still a repository, whose id must not slip to a salt.
+  if (stats) statSync(`${dotGit}${sep}HEAD`, { throwIfNoEntry: false });
   const bare = existsSync(`${folder}${sep}HEAD`) && inspect(folder);
   return bare ? open(folder, bare, false) : null;
 }

@@ -1,5 +1,8 @@
 import { appendFileSync, constants, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isTrue, lastEntry } from '../git/config';
+import type { Repository } from '../git/repository';
+import type { Task } from '../git/task';
 import { toText } from '../system/bytes';
 import { attempt, attemptOr, Fault } from '../system/fault';
 import { isWritableFolder } from '../system/paths';
@@ -26,13 +29,27 @@ export function readSalt(root: string): Salt {
   return text ? { text } : 'unwritable';
 }
 
+/** A sparse checkout may track files of `.vx` that are not on disk. */
+export function isSparse({ config }: Repository): boolean {
+  return !(config instanceof Fault) && isTrue(lastEntry(config, 'core.sparsecheckout'));
+}
+
+export function* readSaltFromIndex(root: string): Task<Salt | Fault> {
+  const { code, stdout, failure } = yield { cwd: root, args: ['cat-file', 'blob', `:${FOLDER}/${NAME}`] };
+  if (code === null)
+    return new Fault('unfamiliar', `A sparse checkout may hide the id, and ${String(failure)}`);
+  const text = toText(stdout).trim();
+  return code !== 0 ? 'absent' : text ? { text } : 'unwritable';
+}
+
 /** An ignore file that lists itself keeps the folder clean, also after a later `git init`. */
-function hideFromGit(folder: string, commonDir: string | undefined): void {
+function hideFromGit(folder: string, repository: Repository | null): void {
   const path = join(folder, '.gitignore');
   const rules = `/.gitignore\n/${NAME}*\n`;
-  if (!(attempt(() => writeFileSync(path, rules, { flag: 'wx' })) instanceof Fault) || !commonDir) return;
-  if (attemptOr(null, () => readSmallFile(path)) === rules) return;
-  // That file is someone else's and may be tracked, so the rule goes where git does not track it.
+  if (!repository || !isSparse(repository)) attempt(() => writeFileSync(path, rules, { flag: 'wx' }));
+  if (!repository || attemptOr(null, () => readSmallFile(path)) === rules) return;
+  // That file is someone else's or may be tracked, so the rule goes where git does not track it.
+  const { commonDir } = repository;
   mkdirSync(join(commonDir, 'info'), { recursive: true });
   const flag =
     constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NOFOLLOW | constants.O_NONBLOCK;
@@ -42,13 +59,13 @@ function hideFromGit(folder: string, commonDir: string | undefined): void {
 }
 
 /** Of several processes that race here, one wins and all read its salt. */
-export function createSalt(root: string, commonDir: string | undefined): Salt {
+export function createSalt(root: string, repository: Repository | null): Salt {
   const text = crypto.randomUUID();
   const draft = `${saltPath(root)}.${text}`;
   // Whatever goes wrong, the read below tells whether there is a salt.
   attempt(() => {
     mkdirSync(join(root, FOLDER), { recursive: true });
-    hideFromGit(join(root, FOLDER), commonDir);
+    hideFromGit(join(root, FOLDER), repository);
     writeFileSync(draft, `${text}\n`, { flag: 'wx', flush: true });
     publishExclusively(draft, saltPath(root));
   });

@@ -1,10 +1,11 @@
-import { basename, resolve } from 'node:path';
+import { basename } from 'node:path';
 import type { Head } from '../git/head';
 import type { Task } from '../git/task';
 import type { Workspace } from '../snapshot';
 import { attempt, Fault } from '../system/fault';
+import { absolutePath } from '../system/paths';
 import { readRemote } from './remote';
-import { createSalt, readSalt } from './salt';
+import { createSalt, isSparse, readSalt, readSaltFromIndex } from './salt';
 import { xxh3 } from './xxh3';
 
 export interface Identity {
@@ -14,7 +15,7 @@ export interface Identity {
 
 /** Where the salt lives: the work tree's root, or the folder itself outside a repository. */
 export function saltRoot(root: string, { folder, repository }: Head): string {
-  if (repository === null || repository instanceof Fault) return folder ?? resolve(root);
+  if (repository === null || repository instanceof Fault) return folder ?? absolutePath(root);
   return repository.workTree ?? repository.top;
 }
 
@@ -39,7 +40,8 @@ export function* readIdentity(root: string, head: Head, create: boolean): Task<I
   }
 
   let salt = attempt(() => readSalt(folder));
-  if (salt === 'absent' && create) salt = attempt(() => createSalt(folder, repository?.commonDir));
+  if (salt === 'absent' && repository && isSparse(repository)) salt = yield* readSaltFromIndex(folder);
+  if (salt === 'absent' && create) salt = attempt(() => createSalt(folder, repository));
   if (salt instanceof Fault) return unknown(salt.message);
   if (salt === 'absent') return unknown('There is no remote, and no id has been asked for yet');
   if (salt === 'unwritable') return { workspace: { id: xxh3(folder), name, source: 'path' } };

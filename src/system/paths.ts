@@ -1,5 +1,5 @@
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
-import { isAbsolute, relative, sep } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { attemptOr, errorCode } from './fault';
 
 const NAMESPACED_DRIVE = /^\\\\\?\\(?=[A-Za-z]:)/;
@@ -7,6 +7,11 @@ const NAMESPACED_DRIVE = /^\\\\\?\\(?=[A-Za-z]:)/;
 /** VS Code writes `c:`, most other programs `C:`. One spelling keeps one folder one folder. */
 export function withUpperCaseDrive(path: string): string {
   return path.charAt(1) === ':' ? path.charAt(0).toUpperCase() + path.slice(1) : path;
+}
+
+/** A relative path stays as it is when the working folder has been deleted. */
+export function absolutePath(path: string): string {
+  return attemptOr(path, () => withUpperCaseDrive(resolve(path)));
 }
 
 /** The native call also expands Windows 8.3 aliases. */

@@ -5,7 +5,7 @@ const path = require('node:path');
 const { promisify } = require('node:util');
 const { xxhash3 } = require('hash-wasm');
 const { captureRunContext, captureWorkspaceIdentity } = require('../../out/core');
-const { scratch, withVariables, write } = require('../support/environment');
+const { asOrdinaryUser, scratch, withVariables, write } = require('../support/environment');
 const { posixOnly } = require('../support/gates');
 const { git } = require('../support/git');
 const { fingerprint } = require('../support/trees');
@@ -64,6 +64,53 @@ describe('the workspace id', () => {
     assert.match(captureWorkspaceIdentity(repo).id, /^[0-9a-f]{16}$/);
     assert.equal(git.answers(repo).dirty, false);
   });
+
+  it('comes from a committed salt that a sparse checkout leaves off the disk', async () => {
+    const repo = git.create(write(scratch(), { '.vx/workspace-id': 'shared\n', 'src/a': '' }));
+    git.run(repo, 'sparse-checkout', 'set', 'src');
+    assert.equal((await withVariables({ PATH: '' }, () => captureWorkspaceIdentity(repo))).id, null);
+    assert.deepEqual(
+      [captureWorkspaceIdentity(repo).id, git.answers(repo).dirty],
+      [await xxhash3('shared'), false],
+    );
+  });
+
+  it('leaves a sparse checkout clean that tracks an ignore file in .vx', async () => {
+    const repo = git.create(write(scratch(), { '.vx/.gitignore': 'cache\n', 'src/a': '' }));
+    git.run(repo, 'sparse-checkout', 'set', 'src');
+    assert.deepEqual(
+      [captureWorkspaceIdentity(repo).id, git.answers(repo).dirty],
+      [await xxhash3(saltOf(repo)), false],
+    );
+  });
+
+  posixOnly('needs permission bits')('never slips to a salt when .git cannot be entered', async () => {
+    const repo = withRemote('https://github.com/o/r');
+    fs.chmodSync(repo, 0o777);
+    fs.chmodSync(path.join(repo, '.git'), 0);
+    const { workspace, problems } = await asOrdinaryUser(() => captureRunContext(repo));
+    fs.chmodSync(path.join(repo, '.git'), 0o700);
+    assert.equal(workspace.id, null);
+    assert.match(problems.find(({ field }) => field === 'workspace.id').message, /EACCES.*\.git/);
+  });
+
+  posixOnly('Windows keeps a working folder from being deleted')(
+    'is null in a working folder that was deleted',
+    async () => {
+      const program = `const core = require(process.argv[2]);
+      core.captureRunContext('.').then(({ workspace }) => console.log(workspace.id, core.captureWorkspaceIdentity('.').id));`;
+      const script = path.join(write(scratch(), { 'ask.js': program }), 'ask.js');
+      const shell = [
+        '-c',
+        'rmdir "$PWD"; exec "$@"',
+        'sh',
+        process.execPath,
+        script,
+        require.resolve('../../out/core'),
+      ];
+      assert.equal((await promisify(execFile)('sh', shell, { cwd: scratch() })).stdout, 'null null\n');
+    },
+  );
 
   it('is the same for processes that race to create it', async () => {
     const repo = git.create();

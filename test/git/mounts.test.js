@@ -42,6 +42,18 @@ describe('real mounts', () => {
     ],
     'a named volume': [volume('src'), 'kkk', 'a named volume', docker],
     'an anonymous volume': [volume('0f'.repeat(32)), 'ull', 'an anonymous volume', docker],
+    'a tmpfs that covers a deeper bind': [
+      [
+        'mkdir -p /a/b',
+        'mount --bind /tmp /a/b',
+        'mount -t tmpfs tmpfs /a',
+        'mkdir /a/b',
+        'rmdir /w',
+        'ln -s /a/b /w',
+      ],
+      'lll',
+      'memory',
+    ],
     'a symlink into a mount with a space and an accent in its name': [
       ['mkdir "/à b"', 'mount -t tmpfs tmpfs "/à b"', 'rmdir /w', 'ln -s "/à b" /w'],
       'lll',

@@ -54,6 +54,7 @@ describe('the command line', () => {
     [['id', '.', '.'], 2, /Only one folder/],
     [['no-such-folder'], 1, /no-such-folder does not exist/],
     [[__filename], 1, /is not a folder/],
+    [['a\0b'], 1, /cannot be reached/],
   ];
   for (const [args, code, cause] of WRONG) {
     it(`says in one line: ${cause.source}`, async () => {

@@ -54,6 +54,17 @@ describe('a remote URL', () => {
     'hg::https://u:secret@host.example//o/r': 'host.example/o/r',
     'ext::sshpass -p secret ssh host %S o/r.git': 'o/r',
     '\\\\Server\\share\\r.git': '/server/share/r',
+    'https://jo:secret@host.example/scm/~jo@corp.example/r': 'host.example/scm/~jo@corp.example/r',
+    'ssh://git@host.example:7999/~jo@corp.example/r': 'host.example/~jo@corp.example/r',
+    'host.example:~jo@corp.example/r': 'host.example/~jo@corp.example/r',
+    'ssh://git@nas:22/volume1/@home/r': 'nas/volume1/@home/r',
+    'ssh://user:12/secret@host.example/r': 'host.example/r',
+    'https://user:12/~secret@host.example/r': 'host.example/r',
+    'http://gitea:3000/o/r?token=a@secret.example': 'gitea/o/r',
+    'https:/u:secret@host.example/o/r': 'host.example/o/r',
+    'ext::helper r --token=secret': 'r',
+    '[git@host.example:2222]:o/r.git': 'host.example/o/r',
+    'git@[host.example:2222]:o/r.git': 'host.example/o/r',
     '/srv/c#/r': '/srv/c#/r',
   };
   for (const [url, normal] of Object.entries(MORE))

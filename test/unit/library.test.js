@@ -23,6 +23,21 @@ describe('CI', () => {
     { name: 'a merge ref with no source branch', env: { GITHUB_REF_NAME: '7/merge' }, provider: null },
     { name: 'an Azure tag', env: { BUILD_SOURCEBRANCH: 'refs/tags/v1' }, provider: null },
     { name: 'a Buildkite tag', env: { BUILDKITE_BRANCH: 'v1', BUILDKITE_TAG: 'v1' }, provider: null },
+    { name: 'a Jenkins tag', env: { GIT_BRANCH: 'origin/tags/v1' }, provider: null },
+    { name: 'a Jenkins merge ref', env: { GIT_BRANCH: 'origin/pr/7/merge' }, provider: null },
+    { name: 'a CircleCI pull request from a fork', env: { CIRCLE_BRANCH: 'pull/7' }, provider: null },
+    {
+      name: 'a Jenkins pull request',
+      env: { GIT_BRANCH: 'origin/pr/7/merge', ghprbSourceBranch: 'x' },
+      provider: null,
+      detachedBranch: 'x',
+    },
+    {
+      name: 'a Woodpecker pull request',
+      env: { CI_COMMIT_BRANCH: 'main', CI_COMMIT_SOURCE_BRANCH: 'x' },
+      provider: null,
+      detachedBranch: 'x',
+    },
     {
       name: 'an Azure pull request',
       env: { BUILD_SOURCEBRANCH: 'refs/pull/1/merge', SYSTEM_PULLREQUEST_SOURCEBRANCH: 'refs/heads/x' },

@@ -23,6 +23,11 @@ describe('mounts', () => {
     'a read-only disk': [[mount('/w', 'ext4', { options: 'ro,relatime' })], 'kuu', /disk, read-only/],
     'the later of two equal mounts': [[mount('/w', 'tmpfs'), volume('src')], 'kkk', /named/],
     'whole segments only': [[volume('src'), mount('/w/a', 'tmpfs')], 'kkk', /named/],
+    'a mount that covers a deeper one': [
+      ['2 30 0:1 /x /w/a\\040b rw - ext4 d rw', '3 30 0:2 / /w rw - tmpfs t rw'],
+      'lll',
+      /memory/,
+    ],
     'an escaped mount point': [[mount('/w/a\\040b', 'tmpfs'), volume('src')], 'lll', /memory/],
     'a malformed line beside a good one': [['nonsense', mount('/w', 'tmpfs'), '1 2 3'], 'lll', /memory/],
   };
