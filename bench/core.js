@@ -74,7 +74,8 @@ function packedRefs() {
 function probing() {
   const program = `
     const [core, { race }] = process.argv.slice(1).map(require);
-    console.log(race([core.probe], { calls: 5 })[0]);`;
+    const read = () => require('fs').readFileSync('/proc/self/mountinfo', 'utf8');
+    console.log(JSON.stringify(race([core.probe, read], { calls: 5 })));`;
   // Each recursive bind copies a hundred mounts.
   const withMounts = (groups) => {
     const lines = `mount -t tmpfs t "$1"; cd "$1"; mkdir unit; mount -t tmpfs t unit
@@ -93,11 +94,15 @@ function probing() {
       CORE,
       require.resolve('./measure'),
     ];
-    return Number(execFileSync(UNSHARE[0], args));
+    return JSON.parse(execFileSync(UNSHARE[0], args));
   };
   const { readPlace } = require('../out/context/place');
   const [whole] = race([() => readPlace(__dirname, circumstances())], { calls: 20 });
-  const [small, large] = [5, 50].map(withMounts);
+  // The two sizes need a process each, so they take turns to share the machine's ups and downs.
+  const turns = Array.from({ length: 7 }, () => [5, 50].flatMap(withMounts));
+  const [small, smallRead, large, largeRead] = [0, 1, 2, 3].map((at) =>
+    median(turns.map((turn) => turn[at])),
+  );
   row('Probing: venues, mounts and limits', time(whole), '', 'under 5 ms', whole < 5);
   const firstCall =
     'const { probe } = require(process.argv[1]), start = performance.now(); probe(); console.log(performance.now() - start)';
@@ -108,7 +113,7 @@ function probing() {
   row(
     '`probe()` with 5,000 real mounts',
     time(large),
-    `500: ${time(small)}`,
+    `500: ${time(small)}; reading the table alone: ${time(largeRead)} and ${time(smallRead)}`,
     'no more than linear',
     large / small <= 10,
   );
@@ -141,7 +146,7 @@ function commandLine() {
   row(
     "`run-context`, less git's own time",
     ratio(report - status),
-    `Node that only starts git: ${ratio(floor - status)}`,
+    `with git's time: ${ratio(report)}; Node that only starts git: ${ratio(floor - status)}`,
     'within 1.5 times',
     report - status <= 1.5 * bare,
   );

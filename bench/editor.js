@@ -181,7 +181,7 @@ async function blocking() {
   row(
     'Longest block of the host, 50 folders',
     time(many.longest),
-    `5 folders: ${time(few.longest)}; with no git started: ${time(many.longestWithoutGit)} and ${time(few.longestWithoutGit)}`,
+    `5 folders: ${time(few.longest)}; with no git started: ${time(many.longestWithoutGit)} and ${time(few.longestWithoutGit)}; idle: ${time(many.longestIdle)} and ${time(few.longestIdle)}`,
     'under 5 ms',
     Math.max(few.longest, many.longest) < 5,
   );

@@ -31,23 +31,28 @@ exports.activate = () => {
     const api = await vscode.extensions.getExtension('run-context.run-context').activate();
     api.onDidChange(() => undefined);
     const refresh = () => vscode.commands.executeCommand('runContext.refresh');
-    const sample = async () => {
-      await refresh();
+    const sample = async (action) => {
+      await action();
       const rounds = [];
       for (let count = 0; count < ROUNDS; count++) {
         await sleep(1000);
-        rounds.push(await measure(refresh));
+        rounds.push(await measure(action));
       }
       return {
         longest: median(rounds.map(({ longest }) => longest)),
         refresh: median(rounds.map(({ took }) => took)),
       };
     };
-    const withStatus = await sample();
+    const withStatus = await sample(refresh);
+    const idle = await sample(() => sleep(withStatus.refresh));
     await vscode.workspace
       .getConfiguration('runContext')
       .update('trackDirty', false, vscode.ConfigurationTarget.Global);
-    const result = { ...withStatus, longestWithoutGit: (await sample()).longest };
+    const result = {
+      ...withStatus,
+      longestIdle: idle.longest,
+      longestWithoutGit: (await sample(refresh)).longest,
+    };
     fs.writeFileSync(path.join(os.homedir(), 'probe.json'), JSON.stringify(result));
   })();
 };
