@@ -1,6 +1,7 @@
 import { writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { attempt, Fault } from '../system/fault';
+import { sleepSync } from '../system/sleep';
 import type { Output } from './console';
 
 /** Writes at once, and spares the time that it takes to set `process.stdout` up. */
@@ -12,7 +13,7 @@ export function directOutput(fd: number): Output {
       if (!(written instanceof Fault)) rest = rest.subarray(written);
       // A reader such as `head` may close the pipe early, which is no error of ours.
       else if (written.code === 'EPIPE') return;
-      else if (written.code === 'EAGAIN') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      else if (written.code === 'EAGAIN') sleepSync(1);
       else throw written;
     }
   };

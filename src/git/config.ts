@@ -118,7 +118,9 @@ export function lastEntry(entries: readonly ConfigEntry[], key: string): ConfigE
   return entries.findLast((entry) => entry.key === key);
 }
 
-export function isTrue(entry: ConfigEntry | undefined): boolean {
+/** A config that could not be read switches nothing on. */
+export function isOn(config: readonly ConfigEntry[] | Fault, key: string): boolean {
+  const entry = config instanceof Fault ? undefined : lastEntry(config, key);
   return entry !== undefined && (entry.value === null || !/^(false|no|off|0*)$/i.test(entry.value));
 }
 

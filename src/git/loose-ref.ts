@@ -7,6 +7,11 @@ export type RefValue = { id: string; target?: undefined } | { target: Bytes };
 
 const NO_FOLLOW = constants.O_NOFOLLOW as number | undefined;
 
+/** A whole id as git writes it, in either hash. */
+export function isObjectId(text: string): boolean {
+  return /^[0-9a-f]{40,64}$/.test(text);
+}
+
 /** The text of a ref file. A symlink to `refs/…` is the old way to write a symbolic ref. */
 export function readRefFile(path: string | Buffer): Bytes | null {
   try {

@@ -4,6 +4,7 @@ import type { Operation } from '../snapshot';
 import { toText, trimAsciiEnd, type Bytes } from '../system/bytes';
 import { attemptOr, Fault } from '../system/fault';
 import { readSmallFile } from '../system/read-file';
+import { isObjectId } from './loose-ref';
 import { nameUnder, readRef } from './refs';
 import type { Repository } from './repository';
 
@@ -47,5 +48,5 @@ export function readOperation(repository: Repository, branch: string | null): Op
   if (hasRef('CHERRY_PICK_HEAD') || steps.startsWith('pick')) return { kind: 'cherry-pick', branch };
   if (hasRef('REVERT_HEAD') || steps.startsWith('revert')) return { kind: 'revert', branch };
   const start = readStateFile(repository, 'BISECT_START');
-  return start ? { kind: 'bisect', branch: /^[0-9a-f]{40,64}$/.test(start) ? null : toText(start) } : null;
+  return start ? { kind: 'bisect', branch: isObjectId(start) ? null : toText(start) } : null;
 }

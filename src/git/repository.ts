@@ -5,7 +5,7 @@ import { attempt, attemptOr, Fault, orThrow } from '../system/fault';
 import { realPath } from '../system/paths';
 import { readSmallFile } from '../system/read-file';
 import { isOverrideOn, type Env } from '../system/variables';
-import { isTrue, lastEntry, readConfig, readOptionalConfig, type ConfigEntry } from './config';
+import { isOn, lastEntry, readConfig, readOptionalConfig, type ConfigEntry } from './config';
 import { refFormat, type RefFormat } from './format';
 import { readRefFile } from './loose-ref';
 
@@ -55,16 +55,16 @@ function open(top: string, folders: GitFolders, hasWorkTree: boolean): Repositor
   const { gitDir, commonDir, headFile } = folders;
   const shared = attempt(() => readConfig(`${commonDir}${sep}config`));
   const format = attempt(() => refFormat(orThrow(shared)));
-  const perWorktree = !(shared instanceof Fault) && isTrue(lastEntry(shared, 'extensions.worktreeconfig'));
+  const perWorktree = isOn(shared, 'extensions.worktreeconfig');
   const config = perWorktree
-    ? attempt(() => [...shared, ...readOptionalConfig(`${gitDir}${sep}config.worktree`)])
+    ? attempt(() => [...orThrow(shared), ...readOptionalConfig(`${gitDir}${sep}config.worktree`)])
     : shared;
 
   let workTree = hasWorkTree ? top : null;
   // A linked worktree does not inherit `core.bare` or `core.worktree` from the main one.
   if (!(config instanceof Fault) && (gitDir === commonDir || perWorktree)) {
     const elsewhere = lastEntry(config, 'core.worktree')?.value;
-    if (isTrue(lastEntry(config, 'core.bare'))) workTree = null;
+    if (isOn(config, 'core.bare')) workTree = null;
     else if (elsewhere) workTree = attemptOr(null, () => follow(gitDir, elsewhere));
   }
   return { top, gitDir, commonDir, headFile, workTree, config, format };

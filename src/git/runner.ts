@@ -2,6 +2,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import type { Bytes } from '../system/bytes';
 import { attempt, errorCode } from '../system/fault';
+import { sleepSync } from '../system/sleep';
 import type { Env } from '../system/variables';
 import { findGit, gitEnvironment } from './executable';
 import { PAUSE_MS, type GitRequest, type GitResult, type Task } from './task';
@@ -142,7 +143,7 @@ const PAUSED = failed('paused');
 export function performSync<T>(task: Task<T>, options: GitOptions): T {
   let step = task.next();
   while (!step.done) {
-    if (step.value === 'pause') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE_MS);
+    if (step.value === 'pause') sleepSync(PAUSE_MS);
     step = task.next(step.value === 'pause' ? PAUSED : runGitSync(step.value, options));
   }
   return step.value;

@@ -1,6 +1,6 @@
 import { appendFileSync, constants, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isTrue, lastEntry } from '../git/config';
+import { isOn } from '../git/config';
 import type { Repository } from '../git/repository';
 import type { Task } from '../git/task';
 import { toText } from '../system/bytes';
@@ -31,7 +31,7 @@ export function readSalt(root: string): Salt {
 
 /** A sparse checkout may track files of `.vx` that are not on disk. */
 export function isSparse({ config }: Repository): boolean {
-  return !(config instanceof Fault) && isTrue(lastEntry(config, 'core.sparsecheckout'));
+  return isOn(config, 'core.sparsecheckout');
 }
 
 export function* readSaltFromIndex(root: string): Task<Salt | Fault> {

@@ -1,3 +1,4 @@
+import { isObjectId } from '../git/loose-ref';
 import { readStateFile } from '../git/operation';
 import { readRef } from '../git/refs';
 import { toText } from '../system/bytes';
@@ -36,7 +37,7 @@ export async function readStashes(git: SiteGit, { repository, ownsRefs }: SiteRe
     readStateFile(repository, 'rebase-apply/autostash'),
     attemptOr('', () => (readRef(repository, 'MERGE_AUTOSTASH') as { id?: string } | null)?.id ?? ''),
   ]
-    .filter((id) => /^[0-9a-f]{40,64}$/.test(id))
+    .filter(isObjectId)
     .map((id) => ({ id, subject: 'autostash', source: 'autostash' }));
   const [top] = ownsRefs ? await git.lines(['for-each-ref', '--format=%(objectname)', 'refs/stash']) : [];
   if (top === undefined) return automatic;

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isOn } from '../git/config';
 import { readHead, type Head } from '../git/head';
 import { repositoryAt, type Repository } from '../git/repository';
 import { perform, type GitOptions } from '../git/runner';
@@ -96,7 +97,7 @@ class Scan {
       strandedHeads: sharing.length === 0 ? strandedHeads(repository) : [],
       unreferenced: await unreferencedTips(git, repository, head.commitSha, pinned),
     };
-    const tree = workTree ? await this.readTree(git, workTree) : undefined;
+    const tree = workTree ? await this.readTree(git, repository, workTree) : undefined;
     const site: Site = {
       path,
       ...place,
@@ -119,8 +120,9 @@ class Scan {
       if (!this.seenPaths.has(stored)) await this.visitIfAtRisk(stored, site);
   }
 
-  private async readTree(git: SiteGit, workTree: string): Promise<WorkTreeState> {
-    const sparse = git.isOn('core.sparsecheckout') && !git.isOn('sparse.expectfilesoutsideofpatterns');
+  private async readTree(git: SiteGit, { config }: Repository, workTree: string): Promise<WorkTreeState> {
+    const sparse =
+      isOn(config, 'core.sparsecheckout') && !isOn(config, 'sparse.expectfilesoutsideofpatterns');
     const unfiltered = async () => readWorkTree(await git.withoutFilters(), workTree, sparse);
     // A filter's program is often missing from a container.
     return this.options.filters ? readWorkTree(git, workTree, sparse).catch(unfiltered) : unfiltered();

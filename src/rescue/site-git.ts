@@ -1,10 +1,9 @@
 import { devNull } from 'node:os';
-import { isTrue, lastEntry } from '../git/config';
+import { isOn } from '../git/config';
 import type { Repository } from '../git/repository';
 import { runGit, type GitOptions, type StreamRequest } from '../git/runner';
 import { STATUS_TIMEOUT_MS } from '../git/status';
 import { toText, type Bytes } from '../system/bytes';
-import { Fault } from '../system/fault';
 
 const NO_HOOKS = ['-c', 'core.fsmonitor=', '-c', `core.hooksPath=${devNull}`, '--no-replace-objects'];
 
@@ -17,12 +16,6 @@ export class SiteGit {
     private readonly options: GitOptions,
     private readonly settings: readonly string[] = [],
   ) {}
-
-  /** Whether the repository's own config switches `key` on. */
-  isOn(key: string): boolean {
-    const { config } = this.repository;
-    return !(config instanceof Fault) && isTrue(lastEntry(config, key));
-  }
 
   async withoutFilters(): Promise<SiteGit> {
     const keys = await this.lines(['config', '--list', '--name-only']);
@@ -61,7 +54,7 @@ export class SiteGit {
   /** `ls-files`. A sparse index is listed as it is: expanding one writes objects. */
   async indexRecords(args: string[], onRecord: (record: Bytes) => void): Promise<void> {
     await this.records(
-      ['ls-files', '-z', ...(this.isOn('index.sparse') ? ['--sparse'] : []), ...args],
+      ['ls-files', '-z', ...(isOn(this.repository.config, 'index.sparse') ? ['--sparse'] : []), ...args],
       onRecord,
     );
   }

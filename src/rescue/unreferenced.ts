@@ -1,4 +1,5 @@
 // Commits that no ref reaches, but that git would still go back to.
+import { isObjectId } from '../git/loose-ref';
 import { readStateFile } from '../git/operation';
 import type { Repository } from '../git/repository';
 import { toText, type Bytes } from '../system/bytes';
@@ -30,7 +31,7 @@ export async function unreferencedTips(
   pinned: readonly string[],
 ): Promise<string[]> {
   const starts = STARTING_POINTS.map((name) => readStateFile(repository, name));
-  const ids = [...new Set([...starts, ...pinned])].filter((id) => /^[0-9a-f]{40,64}$/.test(id));
+  const ids = [...new Set([...starts, ...pinned])].filter(isObjectId);
   if (ids.length === 0) return [];
   const others = ['--not', '--branches', '--tags', '--remotes', ...(head ? [head] : [])];
   const alone = new Set(await git.lines(['rev-list', '--ignore-missing', '--stdin', ...others], ids));

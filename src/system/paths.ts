@@ -32,13 +32,9 @@ export function isInside(folder: string, path: string): boolean {
   return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
 }
 
-export function isFolder(path: string): boolean {
-  return attemptOr(false, () => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true);
-}
-
 export function isWritableFolder(path: string): boolean {
   return attemptOr(false, () => {
     accessSync(path, constants.W_OK | constants.X_OK);
-    return isFolder(path);
+    return statSync(path).isDirectory();
   });
 }
