@@ -12,8 +12,8 @@ export interface Remote {
   url: string;
 }
 
-/** `origin`, else the first by name, with the URL that git fetches from: the first. */
-function chooseRemote(config: readonly ConfigEntry[]): Remote | null {
+/** By name, the URL that git fetches from: the first. It is as stored, so it may hold a credential. */
+export function fetchUrls(config: readonly ConfigEntry[]): Map<string, string> {
   const urls = new Map<string, string>();
   for (const { key, value } of config) {
     const name = /^remote\.(.+)\.url$/s.exec(key)?.[1];
@@ -21,6 +21,12 @@ function chooseRemote(config: readonly ConfigEntry[]): Remote | null {
     if (!value?.trim()) urls.delete(name);
     else if (!urls.has(name)) urls.set(name, value.trim());
   }
+  return urls;
+}
+
+/** `origin`, else the first by name. */
+function chooseRemote(config: readonly ConfigEntry[]): Remote | null {
+  const urls = fetchUrls(config);
   const name = urls.has('origin') ? 'origin' : [...urls.keys()].sort()[0];
   return name === undefined ? null : { name, url: urls.get(name) as string };
 }

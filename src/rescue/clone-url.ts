@@ -1,4 +1,5 @@
 import type { Repository } from '../git/repository';
+import { fetchUrls } from '../identity/remote';
 import { Fault } from '../system/fault';
 
 const HOST = String.raw`[\w][\w.-]*`;
@@ -20,10 +21,6 @@ export function withoutCredential(url: string): string | undefined {
 
 /** By the remote's name. */
 export function cloneUrls({ config }: Repository): Map<string, string | undefined> {
-  const entries = (config instanceof Fault ? [] : config).flatMap(({ key, value }) => {
-    const name = /^remote\.(.+)\.url$/s.exec(key)?.[1];
-    return name && value ? [[name, withoutCredential(value)] as const] : [];
-  });
-  // Git fetches from a remote's first URL.
-  return new Map(entries.reverse());
+  const urls = fetchUrls(config instanceof Fault ? [] : config);
+  return new Map([...urls].map(([name, url]) => [name, withoutCredential(url)]));
 }

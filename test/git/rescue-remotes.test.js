@@ -93,6 +93,13 @@ describe('a rescue and its remote', () => {
     assert.doesNotMatch(guide, /secret/);
   });
 
+  it('names the URL that follows an empty one, as the workspace id does', async () => {
+    const { repo } = git.cloned();
+    for (const url of ['', 'https://git.example.invalid/Moved.git'])
+      git.run(repo, 'config', '--add', 'remote.origin.url', url);
+    assert.match(unpack((await rescueOf(repo)).output).read('RESTORE.md'), /clone of .*invalid\/Moved\.git/);
+  });
+
   const URLS = {
     'ssh://git@host.example:2222/O/R.git': 'ssh://git@host.example:2222/O/R.git',
     'ssh://me:secret@host.example/r': 'ssh://host.example/r',
