@@ -71,6 +71,10 @@ export interface RestoreResult {
   counts: WorkCounts;
   /** Branches, tags and files that came back under another name, since theirs was taken. */
   renamed: { from: string; to: string }[];
+  /** The files that were removed, since the rescued work had deleted them. */
+  deleted: string[];
+  /** The files whose uncommitted content was replaced or removed. A pinned safety copy holds that content. */
+  replaced: string[];
   /** Where the text of each unsaved editor was put. `target` is the restored file that it was editing. */
   unsaved: { name: string; file: string; target: string | null }[];
   /** False when a part of the rescue could not be restored. */

@@ -11,6 +11,8 @@ import type { HistoryPlan } from './history-plan';
 
 const POINTER = /^version https:\/\/[\w./-]+\/spec\/v1\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\n/gm;
 const POINTER_LIMIT = 1024;
+/** The pathspecs for files with a filter other than LFS. */
+const WITH_FILTER = ['--', ':(exclude,attr:!filter)', ':(exclude,attr:filter=lfs)'];
 
 export function lfsObjectPath(
   { commonDir, config }: Pick<Repository, 'commonDir' | 'config'>,
@@ -47,10 +49,7 @@ export async function unpushedLfsObjects(
 /** Tracked files with a filter other than LFS that changed in bundled commits. They need a plain copy too. */
 export async function filteredFiles(git: RepositoryGit, head: string, plan: HistoryPlan): Promise<Bytes[]> {
   const filtered = new Set<Bytes>();
-  if (plan.commits.has(head))
-    await git.indexRecords(['--', ':(exclude,attr:!filter)', ':(exclude,attr:filter=lfs)'], (path) =>
-      filtered.add(path),
-    );
+  if (plan.commits.has(head)) await git.indexRecords(WITH_FILTER, (path) => filtered.add(path));
   if (filtered.size === 0) return [];
   const changed = new Set<Bytes>();
   const log = [
@@ -74,6 +73,16 @@ export async function filteredFiles(git: RepositoryGit, head: string, plan: Hist
 
 export const isEncrypting = (filter: string): boolean =>
   ENCRYPTING_FILTERS.some((word) => filter.includes(word));
+
+/** The tracked and untracked files that git stores encrypted. On disk they are plain text. */
+export async function encryptedFiles(git: RepositoryGit): Promise<Bytes[]> {
+  // Attributes name the filter, so it does not matter which config defines it, or whether any does.
+  const filtered: Bytes[] = [];
+  await git.indexRecords(['--cached', '--others', '--exclude-standard', ...WITH_FILTER], (path) =>
+    filtered.push(path),
+  );
+  return filtered.length > 0 ? [...(await encryptedAmong(git, filtered)).keys()] : [];
+}
 
 /** Those of `paths` that git stores encrypted, each with its filter's name. */
 export async function encryptedAmong(

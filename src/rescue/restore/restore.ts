@@ -25,6 +25,10 @@ export interface RestoreRequest {
   /** Restores into a new worktree or folder beside one that has files. */
   beside?: boolean;
   dryRun?: boolean;
+  /** Says where the rescue came from. `unfinishedRestore` gives it back if the restore is killed. */
+  source?: string;
+  /** A copy that the incoming work was carried on from, and that the caller keeps. What it holds may be replaced. */
+  supersedes?: Contents;
   options: ScanOptions;
   onProgress?: (progress: Progress) => void;
 }
@@ -70,6 +74,7 @@ class Restore {
     const onFile = () => request.onProgress?.({ ...progress, files: ++progress.files });
     this.shared = {
       id,
+      source: request.source,
       scratch,
       git: request.options.git,
       report: { renamed: [], warnings: [...gaps] },
@@ -232,6 +237,8 @@ export async function restoreRescue(rescue: OpenedRescue, request: RestoreReques
     folders: jobs.filter(({ plan }) => !plan.inside && !plan.alongside).map(({ run }) => run.folder),
     ...summarize(rescue),
     renamed,
+    deleted: [],
+    replaced: [],
     unsaved: await placeUnsaved(rescue, jobs, sideFolder, dryRun),
     complete: isWhole && jobs.every(({ plan: { entry } }) => entry.kind === 'folder' || entry.history),
     warnings: [

@@ -26,7 +26,14 @@ export class SiteRun {
   constructor(
     readonly site: RescuedSite,
     readonly folder: string,
-    readonly shared: { id: string; scratch: string; git: GitOptions; report: Report; onFile: () => void },
+    readonly shared: {
+      id: string;
+      source?: string;
+      scratch: string;
+      git: GitOptions;
+      report: Report;
+      onFile: () => void;
+    },
     readonly parent?: SiteRun,
   ) {}
 
@@ -53,11 +60,13 @@ export class SiteRun {
   }
 
   note(text: string): void {
+    if (this.shared.source) writeFileSync(`${this.journalPath}.source.partial`, this.shared.source);
     writeFileSync(this.journalPath, text, { flag: 'a' });
   }
 
   finish(): void {
     rmSync(this.journalPath, { force: true });
+    rmSync(`${this.journalPath}.source.partial`, { force: true });
   }
 
   private get journalPath(): string {
