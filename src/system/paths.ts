@@ -1,4 +1,4 @@
-import { accessSync, constants, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { attemptOr, errorCode } from './fault';
 
@@ -32,6 +32,10 @@ export function nearestRealPath(path: string): string {
   const parent = dirname(path);
   const resolved = attemptOr(null, () => realPath(path));
   return resolved ?? (parent === path ? path : join(nearestRealPath(parent), basename(path)));
+}
+
+export function nearestExisting(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
 }
 
 /** Whether `path` is `folder` or lies below it, by whole segments. Both must be absolute and normalised. */

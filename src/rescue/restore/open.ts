@@ -1,10 +1,8 @@
-import { existsSync } from 'node:fs';
-
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import type { Readable } from 'node:stream';
 import { withScratch } from '../../system/scratch';
-import { isWritableFolder } from '../../system/paths';
+import { isWritableFolder, nearestExisting } from '../../system/paths';
 import { DamagedRescue } from '../manifest';
 import type { Progress } from '../rescue';
 import { readContents, type Contents } from './contents';
@@ -23,10 +21,6 @@ export interface OpenRequest {
   near: string;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
-}
-
-export function nearestExisting(path: string): string {
-  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
 }
 
 /** Unpacks and checks a rescue, hands it to `use`, and removes it again. */
