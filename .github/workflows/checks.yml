@@ -34,6 +34,20 @@ jobs:
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run --no-wine
 
+  newest-node:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - *checkout
+      - uses: actions/setup-node@a0853c24544627f65ddf259abe73b1d18a591444 # v5.0.0
+        with:
+          node-version: lts/*
+      - *micromamba
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: npm ci
+      - run: npm run test:core
+      - run: npm run test:install
+
   wine:
     runs-on: ubuntu-24.04
     timeout-minutes: 25
@@ -69,7 +83,7 @@ jobs:
       - run: npm run test:host
 
   macos:
-    runs-on: macos-14
+    runs-on: macos-15
     timeout-minutes: 45
     steps:
       - *checkout
@@ -106,7 +120,7 @@ jobs:
     name: all checks passed
     # Otherwise a failed job would skip this one, and GitHub counts a skipped check as passed.
     if: always()
-    needs: [linux, wine, windows-build, windows-native-tests, macos]
+    needs: [linux, newest-node, wine, windows-build, windows-native-tests, macos]
     runs-on: ubuntu-24.04
     timeout-minutes: 5
     permissions: {}

@@ -1,13 +1,14 @@
 // How exposed the work of a scan is: what counts, and which event would lose it.
-import { join } from 'node:path';
 import type { Place } from '../place/place';
 import { losingEvent, type FolderFate } from '../snapshot';
-import { isAtOrBelow, toText } from '../system/bytes';
+import { foldersAbove, isAtOrBelow, relativeBytes, type Bytes } from '../system/bytes';
 import type { ChangedFile, Commit, IgnoredData, Scan, Site } from './model';
 
-export type Item = { site: Site } & (
-  { file: ChangedFile } | { commit: Commit; isStash: boolean } | { data: IgnoredData }
-);
+export type Item = {
+  site: Site;
+  /** A stop or a rebuild is known to lose it. */
+  isDoomed?: boolean;
+} & ({ file: ChangedFile } | { commit: Commit; isStash: boolean } | { data: IgnoredData });
 
 export interface Group {
   kind: 'changed' | 'untracked' | 'stashes' | 'commits' | 'unsure' | 'ignored' | 'probably-pushed';
@@ -79,33 +80,38 @@ function worst(fates: readonly FolderFate[]): FolderFate | undefined {
   return fates.toSorted((a, b) => severity(b) - severity(a))[0];
 }
 
+/** Gives the fate of each item of one site. A folder in a work tree can be a mount, or be declared apart. */
+function judgeSite({ path, git }: Site, place: Place): (item: Item) => FolderFate {
+  const own = place.fateOf(path);
+  const inner = new Map(place.exceptionsIn(path).map((fate) => [relativeBytes(path, fate.path), fate]));
+  // Commits and stashes share the fate of the git folder, which need not be that of the work tree.
+  const history = git ? place.fateOf(git.repository.commonDir) : own;
+  const fateAt = (file: Bytes) =>
+    [file, ...foldersAbove(file)].map((part) => inner.get(part)).find(Boolean) ?? own;
+  return (item) => {
+    if ('commit' in item) return history;
+    return inner.size > 0 ? fateAt(('file' in item ? item.file : item.data).path) : own;
+  };
+}
+
 export function assessExposure(scan: Scan, place: Place): Exposure {
   const groups = KINDS.map(({ itemsOf, ...kind }) => ({ ...kind, items: scan.sites.flatMap(itemsOf) }));
-  // Commits and stashes share the fate of the git folder, which need not be that of the work tree.
-  const stores = scan.sites
-    .flatMap(({ path, git, files, commits, stashes }) => [
-      { path, count: files.length },
-      { path: git?.repository.commonDir ?? path, count: commits.length + stashes.length },
-    ])
-    .filter(({ count }) => count > 0)
-    .map(({ path, count }) => ({ count, fate: place.fateOf(path) }));
-  const total = (list: readonly { count: number }[]) => list.reduce((sum, { count }) => sum + count, 0);
+  const judges = new Map(scan.sites.map((site) => [site, judgeSite(site, place)]));
+  const fateOf = (item: Item) => judges.get(item.site)?.(item) as FolderFate;
+  const counted = groups.filter(({ isCounted }) => isCounted).flatMap(({ items }) => items);
+  for (const item of counted) item.isDoomed = losingEvent(fateOf(item)) !== null;
 
-  // An ignored folder is often a mount of its own, so each has its own fate.
-  const data = scan.sites.flatMap((site) => {
-    const own = place.fateOf(site.path);
-    const fateOf = ({ path, isFolder }: IgnoredData) =>
-      isFolder ? place.fateOf(join(site.path, toText(path))) : own;
-    return listedData(site).map((entry) => ({ ...entry, fate: fateOf(entry) }));
-  });
+  const data = scan.sites.flatMap((site) =>
+    listedData(site).map((entry) => ({ ...entry, fate: fateOf({ site, data: entry }) })),
+  );
   const lostData = data.filter(({ fate }) => losingEvent(fate));
   const exposedData = lostData.length > 0 ? lostData : data;
   return {
     scan,
     groups: groups.filter(({ items }) => items.length > 0),
-    count: total(stores),
-    doomed: total(stores.filter(({ fate }) => losingEvent(fate))),
-    fate: worst(stores.map(({ fate }) => fate)),
+    count: counted.length,
+    doomed: counted.filter(({ isDoomed }) => isDoomed).length,
+    fate: worst([...new Set(counted.map(fateOf))]),
     ignored: {
       bytes: exposedData.reduce((sum, { bytes }) => sum + bytes, 0),
       atLeast: exposedData.some(({ atLeast }) => atLeast),

@@ -1,4 +1,5 @@
 // Work that `git status` passes over.
+import { existsSync } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import pMap from 'p-map';
@@ -41,4 +42,9 @@ export async function repositoriesAmong(
 ): Promise<Bytes[]> {
   const check = async (folder: Bytes) => ((await hasDotGit(look, base, folder)) ? [folder] : []);
   return (await pMap(folders, check, { concurrency: 16 })).flat().sort();
+}
+
+/** Whether `a` and `A` are two files in a work tree. */
+export function tellsCaseApart(workTree: string): boolean {
+  return !existsSync(join(workTree, '.GIT')) && existsSync(join(workTree, '.git'));
 }

@@ -32,6 +32,7 @@ async function measureFolder(look: Look, workTree: string, top: Bytes, found: Ig
       found.repositories.push(folder);
       continue;
     }
+    if (isDependencyFolder(folder, entries)) continue;
     const namesSecrets = depth <= SECRET_DEPTH && entries.length <= HAND_MADE_ENTRIES;
     const measure = async ({ name, isFolder }: (typeof entries)[number]) => {
       const path = bytes`${folder}/${name}`;
@@ -53,11 +54,12 @@ export async function describeIgnored(
   look: Look,
   workTree: string,
   ignored: readonly Bytes[],
+  workFolders: ReadonlySet<Bytes>,
 ): Promise<IgnoredWork> {
   const found: IgnoredWork = { handMade: [], data: [], repositories: [] };
   const describe = async (entry: Bytes) => {
     const [path, isFolder] = [entry.replace(/\/$/, ''), entry.endsWith('/')];
-    if (isGenerated(path, isFolder) || isDraft(path)) return;
+    if (isGenerated(path, isFolder, workFolders) || isDraft(path)) return;
     if (isFolder) return measureFolder(look, workTree, path, found);
     const size = await look.sizeOf(workTree, path);
     if (size === null) return;

@@ -6,7 +6,7 @@ import type { Place } from '../place/place';
 import { pathIn, toText, type Bytes } from '../system/bytes';
 import { Fault, toFault, whenAbsent } from '../system/fault';
 import { warningAbout, type Warning } from '../system/warning';
-import type { RemoteAnswer } from './history/verify';
+import type { RemoteAnswer } from './model';
 
 export interface ScanOptions {
   git: GitOptions;
@@ -20,7 +20,7 @@ export interface ScanOptions {
   verify?: boolean;
   /** Passes over a repository's other worktrees, and the branches that they have checked out. */
   ownWorktreeOnly?: boolean;
-  /** What remotes have answered, by the repository's common folder. A scan that asks them adds to it. */
+  /** What remotes have answered in this process. A scan that asks them adds to it. */
   answers?: Map<string, RemoteAnswer>;
 }
 

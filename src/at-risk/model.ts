@@ -29,6 +29,8 @@ export interface ChangedFile {
   intendedMode?: string;
   /** Staged, but left off the disk by a sparse checkout. */
   onlyInIndex?: boolean;
+  /** An ignored file that goes with another, as a database's log does. No list showed it, so it is not counted. */
+  isCompanion?: boolean;
 }
 
 /** An ignored file or folder that is no dependency and no product of a build. */
@@ -69,6 +71,19 @@ export interface Remote {
   isLost: boolean;
 }
 
+export interface RemoteAnswer {
+  /** Commits that a remote has. */
+  has: string[];
+  /** The remote-tracking refs that the answer overrules, for as long as they don't move. */
+  outdated: Set<string>;
+  /** Every remote answered. */
+  isWhole: boolean;
+  /** This clone has all the history that the remotes named, so any other commit is certainly not on them. */
+  isExact: boolean;
+  /** The commits that were there when the remotes were asked, and that the answer is therefore about. */
+  about: ReadonlySet<string>;
+}
+
 export interface SiteRepository {
   repository: Repository;
   head: string | null;
@@ -88,6 +103,8 @@ export interface SiteRepository {
   strandedHeads: string[];
   /** Commits that only an operation in progress, another tool or the parent repository still names. */
   unreferenced: string[];
+  /** Commits that a remote has said it has. This clone may have lost some of them since. */
+  confirmed?: string[];
 }
 
 export interface SiteFiles {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { repositoryAt, type Repository } from '../git/repository';
+import { isSaltIgnoreFile } from '../identity/salt';
 import { bytes, toText, type Bytes } from '../system/bytes';
 import type { Look } from './look';
 import { untrackedFile, type SiteFiles } from './model';
@@ -18,9 +19,10 @@ export async function readPlainFolder(look: Look, top: string): Promise<PlainFol
     const mayBeRepository = folder !== '' && entries.some(({ name }) => name === '.git' || name === 'HEAD');
     const repository = mayBeRepository && (await look.orReport(path, null, () => repositoryAt(path)));
     if (repository) return void found.repositories.push(repository);
+    if (folder !== '' && isDependencyFolder(folder, entries)) return void found.passedOver.push(folder);
     for (const { name, isFolder } of entries) {
       const inner = folder ? bytes`${folder}/${name}` : name;
-      if (name === '.git' || isDraft(name)) continue;
+      if (name === '.git' || isDraft(name) || isSaltIgnoreFile(top, inner)) continue;
       if (!isFolder) found.files.push(untrackedFile(inner));
       else if (isDependencyFolder(name)) found.passedOver.push(inner);
       else await walk(inner);

@@ -3,6 +3,7 @@ import { RepositoryGit } from '../git/repository-git';
 import { foldersAbove, isAtOrBelow, relativeBytes, toText, type Bytes } from '../system/bytes';
 import { Look, type ScanOptions } from './look';
 import type { Scan, Site, SiteFiles } from './model';
+import { folderMarkedBy } from './names';
 import { readPlainFolder } from './plain-folder';
 import { innermostSite } from './scan';
 import { readWorkTree } from './work-tree';
@@ -24,9 +25,14 @@ function merge(site: Site, fresh: SiteFiles, paths: ReadonlySet<Bytes>): Site {
     const kept = old.filter((entry) => !renewed.has(pathOf(entry)) && !isAtOrBelow(paths, pathOf(entry)));
     return kept.concat(found).sort((a, b) => (pathOf(a) < pathOf(b) ? -1 : 1));
   };
+  // A look at a few paths does not see the mark that makes a folder above them one of dependencies.
+  const unseen = new Set(site.passedOver.filter((folder) => !isAtOrBelow(paths, folder)));
+  const files = fresh.files.filter(
+    ({ path, state, index }) => state !== 'untracked' || index || !isAtOrBelow(unseen, path),
+  );
   return {
     ...site,
-    files: replace(site.files, fresh.files, ({ path }) => path),
+    files: replace(site.files, files, ({ path }) => path),
     data: replace(site.data, fresh.data, ({ path }) => path),
     ignored: replace(site.ignored, fresh.ignored, (path) => path),
     passedOver: replace(site.passedOver, fresh.passedOver, (path) => path),
@@ -42,8 +48,8 @@ async function rescanSite(
 ): Promise<Site | null> {
   const known = new Set(scan.sites.map(({ path }) => path));
   const only = fewEnough(changed);
-  if (only.length > MAX_PATHS || changed.some((path) => path === '' || AFFECTS_OTHERS.test(path)))
-    return null;
+  const affectsOthers = (path: Bytes) => path === '' || AFFECTS_OTHERS.test(path) || folderMarkedBy(path);
+  if (only.length > MAX_PATHS || changed.some(affectsOthers)) return null;
   if (!site.git) {
     const { repositories, ...files } = await readPlainFolder(look, site.path);
     return repositories.every(({ top }) => known.has(top)) ? { ...site, ...files } : null;

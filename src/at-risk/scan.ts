@@ -183,7 +183,7 @@ export function innermostSite(sites: readonly Site[], path: string): Site | unde
   return sites.filter((site) => isInside(site.path, path)).sort((a, b) => b.path.length - a.path.length)[0];
 }
 
-/** Finds the work of which this machine holds the only copy. It never writes. */
+/** Finds the work of which this machine holds the only copy. It never writes to a repository. */
 export async function scanAtRisk(folders: readonly string[], options: ScanOptions): Promise<Scan> {
   const look = new Look({ answers: new Map(), ...options });
   // A folder's path sorts before those inside it, so an outer one claims them.

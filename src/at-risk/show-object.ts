@@ -20,7 +20,10 @@ export async function showObject(folder: string, shown: Shown, options: GitOptio
     const blob = /^([0-9a-f]+) blob \d+$/.exec(found)?.[1];
     if (blob) await git.run(['cat-file', 'blob', blob], { onOutput });
   } else if (shown.kind === 'commit') {
-    await git.run(['show', '--no-show-signature', ...AS_PATCH, shown.id], { onOutput });
+    // By itself git shows only the conflicts of a merge, so a clean one would have no patch.
+    await git.run(['show', '--no-show-signature', '-m', '--first-parent', ...AS_PATCH, shown.id], {
+      onOutput,
+    });
   } else {
     await git.run(['stash', 'show', ...AS_PATCH, shown.id], { onOutput });
     // A stash keeps its untracked files in a third parent, which most stashes lack.

@@ -93,7 +93,8 @@ function addUntracked({ files, untrackedRepositories }: Status, path: Bytes): vo
 export async function readStatus(
   git: RepositoryGit,
   pathspecs: readonly string[],
-  untrackedIn?: readonly string[],
+  untrackedIn: readonly string[] | undefined,
+  tellsCaseApart: boolean,
 ): Promise<Status> {
   const status: Status = {
     files: new Map(),
@@ -102,8 +103,10 @@ export async function readStatus(
     removed: [],
     warnings: [],
   };
+  // A clone that came from macOS or Windows keeps core.ignorecase, which hides a file that differs from another by case.
+  const settings = tellsCaseApart ? ['-c', 'core.ignorecase=false'] : [];
   const read = async (args: readonly string[]) => {
-    const warnings = await git.records([...STATUS, ...args], (record) => {
+    const warnings = await git.records([...settings, ...STATUS, ...args], (record) => {
       if (record.startsWith('1 ')) addChange(status, record);
       else if (record.startsWith('u ')) addConflict(status, record);
       else if (record.startsWith('? ')) addUntracked(status, record.slice(2));

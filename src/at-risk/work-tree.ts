@@ -3,13 +3,13 @@ import type { Repository } from '../git/repository';
 import type { RepositoryGit } from '../git/repository-git';
 import { foldersAbove, isAtOrBelow, toText, type Bytes } from '../system/bytes';
 import { toFault } from '../system/fault';
-import { editedFiles, repositoriesAmong, type KnownFile } from './hidden-work';
+import { editedFiles, repositoriesAmong, tellsCaseApart, type KnownFile } from './hidden-work';
 import { describeIgnored } from './ignored';
 import { intendedPaths, mayBeIntended } from './intent-to-add';
 import type { Look } from './look';
 import { GITLINK, type ChangedFile, type SiteFiles } from './model';
-import { dependencyFolderOf, isDraft } from './names';
-import { readStatus } from './status-records';
+import { folderMarkedBy, isDependencyFolder, isDraft } from './names';
+import { readStatus, type Status } from './status-records';
 
 export interface WorkTree extends SiteFiles {
   /** Submodules, and repositories that lie untracked in this one. */
@@ -92,14 +92,16 @@ async function markIndexOnly(
 }
 
 /** Takes out the untracked files that are nobody's work, and gives the dependency folders that held some. */
-function dropDependencies(files: Map<Bytes, ChangedFile>, trackedFolders: ReadonlySet<Bytes>): Bytes[] {
+function dropDependencies({ files, ignored }: Status, trackedFolders: ReadonlySet<Bytes>): Bytes[] {
+  const marked = new Set([...files.keys(), ...ignored].map(folderMarkedBy));
+  const holdsDependencies = (folder: Bytes) =>
+    !trackedFolders.has(folder) && (marked.has(folder) || isDependencyFolder(folder));
   const folders = new Set<Bytes>();
   for (const { path, state, index } of files.values()) {
     if (state !== 'untracked' || index) continue;
-    const folder = dependencyFolderOf(path);
-    const isDependency = folder !== undefined && !trackedFolders.has(folder);
-    if (isDependency) folders.add(folder);
-    if (isDependency || isDraft(path)) files.delete(path);
+    const folder = [...foldersAbove(path)].findLast(holdsDependencies);
+    if (folder) folders.add(folder);
+    if (folder || isDraft(path)) files.delete(path);
   }
   return [...folders];
 }
@@ -107,7 +109,7 @@ function dropDependencies(files: Map<Bytes, ChangedFile>, trackedFolders: Readon
 async function read(look: Look, git: RepositoryGit, request: WorkTreeRequest): Promise<WorkTree> {
   const { folder, only = [], scope } = request;
   const [status, index] = await Promise.all([
-    readStatus(git, asPathspecs(only), scope && asPathspecs(scope)),
+    readStatus(git, asPathspecs(only), scope && asPathspecs(scope), tellsCaseApart(folder)),
     readIndex(git, request),
   ]);
   const { files } = status;
@@ -115,7 +117,7 @@ async function read(look: Look, git: RepositoryGit, request: WorkTreeRequest): P
   await markIndexOnly(git, files, index);
   for (const path of await editedFiles(look, git, folder, index.flagged))
     files.set(path, { ...files.get(path), path, state: 'modified', onDisk: true, replacesHead: true });
-  const dependencies = dropDependencies(files, index.trackedFolders);
+  const dependencies = dropDependencies(status, index.trackedFolders);
 
   const inner = new Set([...status.untrackedRepositories, ...index.submodules]);
   const mayHoldRepository = new Set(index.trackedFolders);
@@ -124,7 +126,9 @@ async function read(look: Look, git: RepositoryGit, request: WorkTreeRequest): P
     else addFoldersAbove(mayHoldRepository, path);
   }
 
-  const ignored = await describeIgnored(look, folder, status.ignored);
+  const dependencyFolders = new Set(dependencies);
+  const listed = status.ignored.filter((path) => !isAtOrBelow(dependencyFolders, path));
+  const ignored = await describeIgnored(look, folder, listed, mayHoldRepository);
   const ignoredFolders = new Set(
     status.ignored.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1)),
   );

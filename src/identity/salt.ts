@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { isOn } from '../git/config';
 import type { Repository } from '../git/repository';
 import type { Task } from '../git/task';
-import { NO_BYTES, toText } from '../system/bytes';
+import { NO_BYTES, pathIn, toText, type Bytes } from '../system/bytes';
 import { attempt, attemptOr, Fault } from '../system/fault';
 import { isWritableFolder } from '../system/paths';
 import { publishExclusively } from '../system/publish-file';
@@ -13,6 +13,7 @@ export type Salt = { text: string } | 'absent' | 'unwritable';
 
 const FOLDER = '.vx';
 const NAME = 'workspace-id';
+const IGNORE_RULES = `/.gitignore\n/${NAME}*\n`;
 
 export function saltPath(root: string): string {
   return join(root, FOLDER, NAME);
@@ -42,12 +43,17 @@ export function* readSaltFromIndex(root: string): Task<Salt | Fault> {
   return code !== 0 ? 'absent' : text ? { text } : 'unwritable';
 }
 
+/** Whether `path` is the ignore file that was written beside a salt, and so nobody's work. */
+export function isSaltIgnoreFile(root: string, path: Bytes): boolean {
+  const isNamedSo = `/${path}`.endsWith(`/${FOLDER}/.gitignore`);
+  return isNamedSo && attemptOr(null, () => readSmallFile(pathIn(root, path))) === IGNORE_RULES;
+}
+
 /** An ignore file that lists itself keeps the folder clean, also after a later `git init`. */
 function hideFromGit(folder: string, repository: Repository | null): void {
   const path = join(folder, '.gitignore');
-  const rules = `/.gitignore\n/${NAME}*\n`;
-  if (!repository || !isSparse(repository)) attempt(() => writeFileSync(path, rules, { flag: 'wx' }));
-  if (!repository || attemptOr(null, () => readSmallFile(path)) === rules) return;
+  if (!repository || !isSparse(repository)) attempt(() => writeFileSync(path, IGNORE_RULES, { flag: 'wx' }));
+  if (!repository || attemptOr(null, () => readSmallFile(path)) === IGNORE_RULES) return;
   // That file is someone else's or may be tracked, so the rule goes where git does not track it.
   const { commonDir } = repository;
   mkdirSync(join(commonDir, 'info'), { recursive: true });

@@ -40,7 +40,9 @@ function fromReason({ reason, facts }: Place, consequence: string): Evidence {
 function persistDisk(place: Place, workspace: string): Verdict<boolean> {
   const { facts, reason } = place;
   const { home } = facts;
-  const allLost = [home.path, workspace].every((path) => !path || place.fateOf(path).stop === 'lost');
+  const allLost =
+    [home.path, workspace].every((path) => !path || place.fateOf(path).stop === 'lost') &&
+    place.keptIn(workspace, 'stop').length === 0;
 
   if (reason && allLost)
     return verdict(
@@ -71,7 +73,10 @@ function persistDisk(place: Place, workspace: string): Verdict<boolean> {
     return verdict(true, 'may not last', assumed('home', sentence));
   }
   const sentence = 'The home folder can be written, and nothing marks it as temporary.';
-  return verdict(true, place.losesWork ? 'home only' : 'assumed', assumed('home', sentence));
+  const scope = place.roots.some((root) => losingEvent(place.fateOf(root)))
+    ? 'home only'
+    : 'not every folder';
+  return verdict(true, place.losesWork ? scope : 'assumed', assumed('home', sentence));
 }
 
 function envLifetime(place: Place): Verdict<Lifetime> {

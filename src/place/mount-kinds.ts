@@ -18,7 +18,7 @@ export const MOUNT_NAMES = {
 export type MountKind = keyof typeof MOUNT_NAMES;
 
 const NETWORK_TYPE =
-  /^(nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|fuse\.(ceph|ceph-fuse|glusterfs|sshfs|drive))$/;
+  /^(nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|fuse\.(ceph|ceph-fuse|glusterfs|sshfs|drive|gcsfuse|s3fs))$/;
 
 /** Slurm binds a job's private folders from `<job id>/.<job id>`, or from a folder in it. */
 const JOB_PRIVATE_ROOT = /\/(\d+)\/\.\1(\/|$)/;
@@ -62,7 +62,8 @@ export function kindOf(line: MountLine, inPod: () => boolean): MountKind {
   if (isWindowsDrive(line)) return 'windows-drive';
   // A BeeGFS that is made on demand may last no longer than the job that asked for it.
   if (type === '9p' || source === 'beegfs_ondemand') return 'other';
-  if (NETWORK_TYPE.test(type)) return 'network';
+  // Mountpoint for S3 gives no subtype, and names itself as the source.
+  if (NETWORK_TYPE.test(type) || source === 'mountpoint-s3') return 'network';
   if (type === 'fakeowner' || type === 'fuse.grpcfuse' || type === 'virtiofs') return 'bind';
   // A btrfs subvolume has a root of its own without being a bind, and so can a container's own root.
   const subvolume = /(?:^|,)subvol=([^,]*)/.exec(superOptions)?.[1];

@@ -7,6 +7,7 @@ import { ciContext } from './ci';
 import { readCiRun } from './ci-run';
 import { readDeadline } from './deadline';
 import { gatherFacts, type Facts, type PlaceInputs } from './facts';
+import { boundariesIn } from './inner-folders';
 import { checkReasons, highestReason } from './reasons';
 import { isOnRemoteMount } from './remote-mounts';
 import { judgePath, type Judgement } from './survival';
@@ -18,8 +19,8 @@ export type PlaceFields = Omit<Snapshot, 'schemaVersion' | 'root' | 'git' | 'wor
 
 /** A folder that an everyday event is known to lose. */
 export interface Loss {
-  /** `other-root` is another folder of the same window. */
-  role: 'workspace' | 'other-root' | 'home';
+  /** `other-root` is another folder of the same window, and `inner` lies inside an opened one. */
+  role: 'workspace' | 'other-root' | 'inner' | 'home';
   path: string;
   event: 'stop' | 'rebuild';
   evidence: Evidence;
@@ -34,6 +35,7 @@ export class Place {
   /** ISO 8601. */
   readonly deadline: string | null;
   readonly problems: Problem[];
+  private readonly exceptions = new Map<string, FolderFate[]>();
 
   constructor(readonly facts: Facts) {
     this.layers = detectLayers(facts);
@@ -48,9 +50,30 @@ export class Place {
     return [...this.facts.roots.values()].map(({ path }) => path);
   }
 
-  /** Whether a stop or a rebuild is known to lose one of the opened folders. */
+  /** Whether a stop or a rebuild is known to lose one of the opened folders, or a folder in one. */
   get losesWork(): boolean {
-    return this.roots.some((root) => losingEvent(this.fateOf(root)));
+    return this.roots.some((root) => [this.fateOf(root), ...this.exceptionsIn(root)].some(losingEvent));
+  }
+
+  /** The folders in a real path that fare otherwise than what is around them, the outermost first. */
+  exceptionsIn(folder: string): FolderFate[] {
+    const known = this.exceptions.get(folder);
+    if (known) return known;
+    const found: FolderFate[] = [];
+    for (const path of boundariesIn(this.facts, this.layers, folder)) {
+      // Containers often give node_modules a volume of its own, which holds no work.
+      if (/[\\/]node_modules([\\/]|$)/.test(path.slice(folder.length))) continue;
+      const around = found.findLast((outer) => isInside(outer.path, path)) ?? this.fateOf(folder);
+      const fate = this.fateOf(path);
+      if (fate.stop !== around.stop || fate.rebuild !== around.rebuild) found.push(fate);
+    }
+    this.exceptions.set(folder, found);
+    return found;
+  }
+
+  /** The folders in a real path that `event` is known to keep, although it may lose the rest. */
+  keptIn(folder: string, event: StorageEvent): string[] {
+    return this.exceptionsIn(folder).flatMap((fate) => (fate[event] === 'kept' ? [fate.path] : []));
   }
 
   /** What becomes of a path, and why. The empty path stands for a folder that is not on this machine. */
@@ -99,7 +122,12 @@ export class Place {
       return event ? [{ role, path, event, evidence: evidence[event] }] : [];
     };
     const others = this.roots.filter((path) => path !== own).flatMap((path) => lossOf('other-root', path));
-    const work = [...lossOf('workspace', own), ...others];
+    const inner = [own, ...this.roots].flatMap((path) => this.exceptionsIn(path));
+    const work = [
+      ...lossOf('workspace', own),
+      ...others,
+      ...inner.flatMap(({ path }) => lossOf('inner', path)),
+    ];
     return (
       work.find(({ event }) => event === 'stop') ?? work[0] ?? lossOf('home', this.facts.home.path)[0] ?? null
     );

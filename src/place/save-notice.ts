@@ -6,7 +6,7 @@ import type { Place } from './place';
 export interface SaveNotice {
   event: 'stop' | 'rebuild';
   evidence: Evidence;
-  /** The highest folder above the file that shares its fate, short of the root: one notice covers it. */
+  /** The highest folder that shares the file's fate, short of the root, or else the file. One notice covers it. */
   location: string;
   /** Tells this location from the same path on another machine, for remembering that it was shown. */
   key: string;
@@ -36,7 +36,7 @@ export function saveNoticeFor(place: Place, file: string): SaveNotice | null {
     [...place.roots, place.facts.home.path].includes(folder) ||
     dirname(dirname(folder)) === dirname(folder) ||
     place.fateOf(dirname(folder))[event] !== 'lost';
-  let location = dirname(fate.path);
+  let location = fate.path;
   while (!isBoundary(location)) location = dirname(location);
   const key = JSON.stringify([place.name, place.facts.host.host, location]);
   return { event, evidence: evidence[event], location, key };

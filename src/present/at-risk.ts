@@ -28,8 +28,13 @@ export const GROUP_NOTES: Partial<Record<Group['kind'], string>> = {
   'probably-pushed': 'They came with a fetch, so they are not counted. A rescue holds them anyway.',
 };
 
-export function describeItem(item: Item, severalSites: boolean): { label: string; detail: string } {
-  const where = severalSites ? ` · ${basename(item.site.path)}` : '';
+export function describeItem(
+  item: Item,
+  { scan, count, doomed }: Exposure,
+): { label: string; detail: string } {
+  const site = scan.sites.length > 1 ? ` · ${basename(item.site.path)}` : '';
+  // Where only some of the work would be lost, each row of it says so.
+  const where = site + (item.isDoomed && doomed < count ? ' · temporary' : '');
   if ('file' in item) return { label: toText(item.file.path), detail: item.file.state + where };
   if ('data' in item) {
     const { path, isFolder, bytes, atLeast } = item.data;
@@ -115,7 +120,7 @@ export function atRiskJson({ scan: { sites, problems }, count }: Exposure): Work
 
 /** What a stop hook tells an agent. Names are quoted, and a commit's message is left out, so that none reads as an order. */
 export function holdReason({ groups, fate }: Exposure, place: Place): string {
-  const items = groups.filter(({ isCounted }) => isCounted).flatMap((group) => group.items);
+  const items = groups.flatMap((group) => group.items).filter(({ isDoomed }) => isDoomed);
   const named = (names: string[]) =>
     someOf(
       [...new Set(names)].map((name) => JSON.stringify(visible(name))),

@@ -34,21 +34,26 @@ function withDeadline(row: CapabilityRow, scene: Scene): CapabilityRow {
     : row;
 }
 
+/** A plain "yes" would contradict a grid of losses, so the limit takes its place. */
+function withLimits(row: CapabilityRow, limit: string, { snapshot, place }: Scene): CapabilityRow {
+  if (!losingEvent(snapshot.storage.home) && !place.losesWork) return row;
+  const sentence = `${row.sentence} Programs are told "yes", which means only that home is there for their next run.`;
+  return { ...row, value: limit.replace(/^until/, 'only until'), brief: undefined, sentence, mood: 'bad' };
+}
+
 export function capabilityRows(scene: Scene): CapabilityRow[] {
   const verdicts = scene.place.capabilities(scene.root);
   return (Object.keys(LABELS) as (keyof Capabilities)[]).map((key) => {
     const { value, brief, evidence } = verdicts[key];
-    const isUndercut =
-      key === 'persistDisk' && (losingEvent(scene.snapshot.storage.home) !== null || scene.place.losesWork);
     const row: CapabilityRow = {
       key,
       label: LABELS[key],
       value: typeof value === 'string' ? value : value ? 'yes' : 'no',
       brief,
       sentence: evidence.sentence,
-      mood: (value === true || value === 'persistent') && !isUndercut ? 'good' : 'bad',
+      mood: value === true || value === 'persistent' ? 'good' : 'bad',
     };
-    return withDeadline(row, scene);
+    return key === 'persistDisk' && value ? withLimits(row, brief, scene) : withDeadline(row, scene);
   });
 }
 

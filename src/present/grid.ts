@@ -10,13 +10,21 @@ import { listed } from './words';
 export const EVENTS: readonly StorageEvent[] = ['stop', 'rebuild', 'delete'];
 const SYMBOLS: Record<Fate, string> = { kept: '✓', lost: '✗', unknown: '?' };
 const MAX_LABEL = 12;
+/** With more rows than these, the panel's button would go out of sight. */
+const MAX_INNER_ROWS = 2;
 
 type Row = Judgement & { label: string };
 
-/** The active folder, any other folder that the headline is about, home and temp. */
+/** The active folder, the folder that the headline is about, inner ones with a fate of their own, home and temp. */
 function rowsOf({ place, root, snapshot: { storage, storageEvidence } }: Scene): Row[] {
   const loss = place.worstLoss(root);
-  const opened = [storage.workspace.path, loss?.role === 'other-root' ? loss.path : ''].filter(Boolean);
+  const inner = place.exceptionsIn(storage.workspace.path).slice(0, MAX_INNER_ROWS);
+  const paths = [
+    storage.workspace.path,
+    loss && loss.role !== 'home' ? loss.path : '',
+    ...inner.map(({ path }) => path),
+  ];
+  const opened = [...new Set(paths)].filter(Boolean);
   return [
     ...opened.map((path) => ({ ...place.judge(path), label: basename(path) || path })),
     ...(['home', 'temp'] as const).map((role) => ({

@@ -2,9 +2,9 @@
 import { basename, dirname } from 'node:path';
 import type { Loss, Place } from '../place/place';
 import { causeOf } from '../place/reasons';
-import { losingEvent, type FolderFate } from '../snapshot';
+import { losingEvent, type FolderFate, type StorageEvent } from '../snapshot';
 import type { Scene } from './scene';
-import { asSentence, localTime } from './words';
+import { asSentence, localTime, someOf } from './words';
 
 export interface Headline {
   /** `limited` loses no file that we know of, but will end. */
@@ -23,8 +23,14 @@ export function describeFate(fate: FolderFate, place: Place): string {
     : `kept when ${place.clause('stop')}`;
 }
 
+/** Such as ", except in data". Empty when `event` is known to keep no folder inside `folder`. */
+export function exceptKept(place: Place, folder: string, event: StorageEvent): string {
+  const names = place.keptIn(folder, event).map((path) => basename(path));
+  return names.length > 0 ? `, except in ${someOf(names, 2)}` : '';
+}
+
 function subjectOf({ role, path }: Loss, root: string): string {
-  if (role === 'other-root') return `Files in ${basename(path)} are`;
+  if (role === 'other-root' || role === 'inner') return `Files in ${basename(path)} are`;
   return role === 'home' && root ? 'Your home folder is' : 'Files here are';
 }
 
@@ -33,8 +39,9 @@ export function headline({ place, root, snapshot }: Scene): Headline {
   const mode = place.reason && `Ephemeral mode is on, because ${causeOf(place.reason, place.facts)}.`;
   const loss = place.worstLoss(root);
   if (loss) {
+    const except = loss.role === 'home' && root ? '' : exceptKept(place, loss.path, loss.event);
     const isByReason = mode && loss.evidence.signal === place.reason;
-    const sentence = `${subjectOf(loss, root)} lost when ${place.clause(loss.event)}.`;
+    const sentence = `${subjectOf(loss, root)} lost when ${place.clause(loss.event)}${except}.`;
     return { mood: 'loss', sentence, cause: isByReason ? mode : loss.evidence.sentence };
   }
   const role = storage.workspace.path ? 'workspace' : 'home';
@@ -43,7 +50,7 @@ export function headline({ place, root, snapshot }: Scene): Headline {
   if (storage[role].stop === 'unknown')
     return {
       mood: isLimited ? 'limited' : 'unknown',
-      sentence: `Files here ${describeFate(storage[role], place)}.`,
+      sentence: `Files here ${describeFate(storage[role], place)}${exceptKept(place, storage[role].path, 'stop')}.`,
       cause,
     };
   if (isLimited)

@@ -62,6 +62,13 @@ function inert(text: string): string {
   return /[\\`*[\]<>#|~&$@]|:\/\/|www\.|\b_|_\b/.test(shown) ? `\`${shown.replaceAll('`', "'")}\`` : shown;
 }
 
+/** A report is made to be shared, so it names no folder. */
+function namelessHeadline(scene: Scene): string {
+  const role = scene.place.worstLoss(scene.root)?.role;
+  if (role === 'other-root' || role === 'inner') return 'Another folder of this window does not last.';
+  return headline(scene).sentence.replace(/, except in .*/s, ', except in some folders.');
+}
+
 export function markdownReport(unredacted: Scene, { versions }: ReportExtras): string {
   const snapshot = redact(unredacted);
   const scene = { ...unredacted, snapshot };
@@ -78,10 +85,9 @@ export function markdownReport(unredacted: Scene, { versions }: ReportExtras): s
     const events = EVENTS.map((event) => `${storage[role][event]} on ${place.events[event].toLowerCase()}`);
     return line(FOLDER_LABELS[role], events.join(', '), `on ${storageEvidence[role].mount}`);
   });
-  const isOfOtherFolder = scene.place.worstLoss(scene.root)?.role === 'other-root';
   const blocks = [
     '## Run Context',
-    isOfOtherFolder ? 'Another folder of this window does not last.' : headline(scene).sentence,
+    namelessHeadline(scene),
     [
       ...fields.map(({ label, value, note }) => line(label, value, note)),
       line('Extension', versions.extension),

@@ -82,15 +82,17 @@ function overview(scan: Scan, paint: Paint): string[] {
       );
 }
 
-function groupText({ kind, items }: Group, severalSites: boolean, paint: Paint): string[] {
-  const rows = items.slice(0, MAX_LISTED).map((item) => describeItem(item, severalSites));
+function groupText({ kind, items }: Group, exposure: Exposure, paint: Paint): string[] {
+  const title = paint(`${GROUP_LABELS[kind]} (${items.length})`, 'bold');
+  if (kind === 'probably-pushed') return [title + paint(`  ${String(GROUP_NOTES[kind])}`, 'dim')];
+  const rows = items.slice(0, MAX_LISTED).map((item) => describeItem(item, exposure));
   const width = widthOf(rows.map(({ detail }) => detail));
   const notes = [
     items.length > MAX_LISTED && `and ${items.length - MAX_LISTED} more; --json lists them all`,
     GROUP_NOTES[kind],
   ];
   return [
-    paint(`${GROUP_LABELS[kind]} (${items.length})`, 'bold'),
+    title,
     ...rows.map(({ detail, label }) => `  ${paint(detail.padEnd(width), 'dim')}${paint(label)}`),
     ...notes.flatMap((note) => (note ? [paint(`  ${note}`, 'dim')] : [])),
   ];
@@ -107,7 +109,7 @@ export function atRiskText(exposure: Exposure, place: Place, paint: Paint): stri
     overview(scan, paint),
     [paint(atRiskSummary(exposure, place), count > 0 ? 'warning' : undefined)],
     scan.problems.map(({ sentence }) => paint(sentence, 'warning')),
-    ...groups.map((group) => groupText(group, scan.sites.length > 1, paint)),
+    ...groups.map((group) => groupText(group, exposure, paint)),
     hints.filter((hint) => hint !== false).map((hint) => paint(hint, 'dim')),
   ]);
 }

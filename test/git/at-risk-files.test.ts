@@ -39,7 +39,7 @@ describe('files that are not counted', () => {
   });
 
   it('include dependencies, also where git does not ignore them or there is no git', async () => {
-    const files = { 'node_modules/x/a.js': '', '.venv/lib/a.py': '', 'mine.js': '' };
+    const files = { 'node_modules/x/a.js': '', '.venv/pyvenv.cfg': '', '.venv/lib/a.py': '', 'mine.js': '' };
     assert.deepEqual(await atRisk(write(git.cloned().repo, files)), ['untracked mine.js']);
     assert.deepEqual(await atRisk(write(scratch(), files)), ['folder, untracked mine.js']);
   });

@@ -21,11 +21,12 @@ describe('commits that were fetched', () => {
     const { repo, remote } = withHistory();
     steps(repo, 'switch -q --detach', 'commit -q --allow-empty -m release', 'tag -am r v1', 'push -q --tags');
     const clone = fetchedClone(remote);
-    assert.deepEqual([await atRisk(clone), await verified(clone)], [['probably pushed: release'], []]);
+    assert.deepEqual(await atRisk(clone), ['probably pushed: release']);
     steps(clone, 'switch -q --detach', 'commit -q --allow-empty -m mine', 'tag mine', 'switch -q main');
     assert.deepEqual(await atRisk(clone), ['mine: mine', 'probably pushed: release']);
     const { stdout } = await cliInProcess(['at-risk', clone]);
     assert.match(stdout, /^1 at risk.*Probably pushed \(1\).*--verify/s);
+    assert.deepEqual(await verified(clone), ['mine: mine']);
   });
 
   it('are not counted in a bare clone', async () =>
@@ -62,14 +63,14 @@ describe('commits that were made here', () => {
   it("can't be told to be pushed where no refspec covers their branch, until the remote is asked", async () => {
     const clone = fetchedClone(withHistory().remote, ['--depth=1']);
     steps(clone, 'switch -qc topic', 'commit -q --allow-empty -m one', 'push -qu origin topic');
-    assert.deepEqual([await atRisk(clone), await verified(clone)], [['topic: one?'], []]);
     assert.match(
       (await cliInProcess(['at-risk', clone])).stdout,
       /Can't tell if pushed.*git remote set-branches/s,
     );
+    assert.deepEqual([await atRisk(clone), await verified(clone)], [['topic: one?'], []]);
     steps(clone, 'fetch -q origin topic', 'commit -q --allow-empty -m two');
     assert.deepEqual(await verified(clone), ['topic: two']);
-    assert.deepEqual(await atRisk(clone), ['probably pushed: one', 'topic: two?']);
+    assert.deepEqual(await atRisk(clone), ['topic: two?']);
   });
 
   it('count when their only remote is lost along with the workspace', async () => {

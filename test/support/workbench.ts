@@ -38,6 +38,8 @@ export class Workbench {
 
   useMachine(options) {
     this.machine = new Machine(options);
+    /** Shell lines that run on the machine before its server starts. */
+    this.setUp = [];
     this.profile = path.join(this.machine.base, 'profile');
     this.configure(QUIET_SETTINGS);
   }
@@ -69,7 +71,7 @@ export class Workbench {
       env: this.machine.env,
       port: this.port,
       args: ['--auth', 'none', ...(restricted ? [] : ['--disable-workspace-trust'])],
-      wrap: (command) => this.machine.wrap(command),
+      wrap: (command) => this.machine.wrap(command, this.setUp),
     });
     this.port = new URL(this.server.origin).port;
   }

@@ -112,7 +112,7 @@ describe('a place', () => {
       await bench.openSidebar();
       await becomes(
         async () => (await bench.rows('Capabilities')).join(),
-        /^Persistent disk: yes · until the job ends,Browser: no.*Lifetime: minutes.*Helpers: no/,
+        /^Persistent disk: only until the job ends,Browser: no.*Lifetime: minutes.*Helpers: no/,
       );
       await becomes(() => bench.panelText(), /Why ephemeral mode is off/);
     },

@@ -123,7 +123,10 @@ describe('the capability rows', () => {
       rows.map(({ label }) => label),
       ['Persistent disk', 'Browser', 'Lifetime', 'Helpers', 'Temp folder', 'Network'],
     );
-    assert.deepEqual([rows[0].value, rows[0].brief, rows[0].mood], ['yes', 'until it is rebuilt', 'bad']);
+    assert.deepEqual(
+      [rows[0].value, rows[0].brief, rows[0].mood],
+      ['only until it is rebuilt', undefined, 'bad'],
+    );
   });
 
   it("show a limit beside the host's figure, and an unreadable one as unknown", () => {
@@ -263,7 +266,10 @@ describe('the words for work at risk', () => {
 
   it('describe a commit and a stash, with the checkout when there are several', () => {
     const item = { site: { path: '/src/widget' }, commit: { id: '1a2b3c4d', subject: '', source: 'main' } };
-    assert.deepEqual(describeItem(item, true), { label: '(no message)', detail: '1a2b3c4 · main · widget' });
-    assert.equal(describeItem({ ...item, isStash: true }, false).detail, 'main');
+    assert.deepEqual(describeItem(item, { scan: { sites: [{}, {}] } }), {
+      label: '(no message)',
+      detail: '1a2b3c4 · main · widget',
+    });
+    assert.equal(describeItem({ ...item, isStash: true }, { scan: { sites: [{}] } }).detail, 'main');
   });
 });

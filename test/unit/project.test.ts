@@ -17,7 +17,7 @@ describe('the workflow', () => {
   it('has an aggregate that always runs, and needs exactly the blocking jobs', () => {
     assert.deepEqual(
       [aggregate.if, aggregate.needs],
-      ['always()', ['linux', 'wine', 'windows-build', 'windows-native-tests', 'macos']],
+      ['always()', ['linux', 'newest-node', 'wine', 'windows-build', 'windows-native-tests', 'macos']],
     );
     assert.deepEqual(
       Object.keys(jobs).filter((name) => jobs[name]['continue-on-error']),

@@ -6,6 +6,7 @@ import { toText } from '../../system/bytes';
 import type { Look } from '../look';
 import type { Commit, Ref, Site, SiteRepository } from '../model';
 import type { Worktrees } from '../neighbours';
+import { rememberAnswer, remoteAnswer } from './answers';
 import { evidentlyFetched } from './evidence';
 import { reach, readGraph, type Graph } from './graph';
 import { readJujutsuView } from './jujutsu';
@@ -13,7 +14,7 @@ import { checkRefFiles, listRefs, under } from './refs';
 import { isCovered, remotesOf, tracks } from './remotes';
 import { readStashes } from './stashes';
 import { startingPoints } from './unreferenced';
-import { askRemotes, versionOf, type RemoteAnswer } from './verify';
+import { versionOf } from './verify';
 
 export type History = Required<Pick<Site, 'git' | 'stashes' | 'commits' | 'probablyPushed'>>;
 
@@ -101,16 +102,6 @@ function attribute(graph: Graph, tips: readonly Tip[], site: SiteRepository) {
   return { origins, unreferenced };
 }
 
-async function remoteAnswer(
-  look: Look,
-  git: RepositoryGit,
-  site: SiteRepository,
-): Promise<RemoteAnswer | undefined> {
-  const { verify, answers } = look.options;
-  if (verify && site.ownsRefs) answers?.set(site.repository.commonDir, await askRemotes(look, git, site));
-  return answers?.get(site.repository.commonDir);
-}
-
 /** The stashes and commits of one worktree that no lasting remote is known to have. */
 export async function readHistory(look: Look, git: RepositoryGit, request: HistoryRequest): Promise<History> {
   const { repository, worktrees, earlier, pinned, isOthers } = request;
@@ -136,7 +127,10 @@ export async function readHistory(look: Look, git: RepositoryGit, request: Histo
     tips.map(({ id }) => id),
     tracked.concat(answer?.has ?? []),
   );
-  if (answer && look.options.verify) answer.about = new Set([...(answer.about ?? []), ...graph.keys()]);
+  if (answer && look.options.verify) {
+    answer.about = new Set([...answer.about, ...graph.keys()]);
+    rememberAnswer(look, site, answer);
+  }
   const fetched = await evidentlyFetched(git, site, graph, worktrees.headNames);
   const { origins, unreferenced } = attribute(graph, tips, site);
 
@@ -149,7 +143,7 @@ export async function readHistory(look: Look, git: RepositoryGit, request: Histo
   for (const [id, { subject }] of graph) {
     if (listed.has(id) || repeatsFiles(id)) continue;
     const { source = '', unsure } = origins.get(id) ?? {};
-    const asked = answer?.about?.has(id) ? answer : undefined;
+    const asked = answer?.about.has(id) ? answer : undefined;
     if (fetched.has(id) && !asked?.isExact) probablyPushed.push({ id, subject, source });
     else commits.push({ id, subject, source, ...(unsure && !asked?.isWhole && { unsure }) });
   }
@@ -161,7 +155,7 @@ export async function readHistory(look: Look, git: RepositoryGit, request: Histo
   const isOthersStash = ({ subject }: Commit) =>
     isOthers(`refs/heads/${/^(?:WIP on|On) (\S+):/.exec(subject)?.[1]}`);
   return {
-    git: { ...site, unreferenced: unreferenced.filter((id) => !repeatsFiles(id)) },
+    git: { ...site, confirmed: answer?.has, unreferenced: unreferenced.filter((id) => !repeatsFiles(id)) },
     stashes: stashes.filter((stash) => !isOthersStash(stash)),
     commits,
     probablyPushed,

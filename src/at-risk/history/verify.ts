@@ -2,24 +2,13 @@
 import { inputLines, type RepositoryGit } from '../../git/repository-git';
 import { toText } from '../../system/bytes';
 import type { Look } from '../look';
-import type { Ref, Remote, SiteRepository } from '../model';
+import type { Ref, Remote, RemoteAnswer, SiteRepository } from '../model';
 import { shallowBoundary } from './evidence';
 import { tracks } from './remotes';
 
-const ONLINE = { network: true, timeoutMs: 20_000 };
+export type { RemoteAnswer };
 
-export interface RemoteAnswer {
-  /** Commits that a remote has. */
-  has: string[];
-  /** The remote-tracking refs that the answer overrules, for as long as they don't move. */
-  outdated: Set<string>;
-  /** Every remote answered. */
-  isWhole: boolean;
-  /** This clone has all the history that the remotes named, so any other commit is certainly not on them. */
-  isExact: boolean;
-  /** The commits that were there when the remotes were asked, and that the answer is therefore about. */
-  about?: ReadonlySet<string>;
-}
+const ONLINE = { network: true, timeoutMs: 20_000 };
 
 export const versionOf = ({ id, name }: Ref): string => `${id} ${name}`;
 
@@ -43,7 +32,8 @@ export async function askRemotes(
 ): Promise<RemoteAnswer> {
   const { repository, remotes, trackingRefs, refs } = site;
   const isExact = shallowBoundary(repository.commonDir).length === 0;
-  const answer: RemoteAnswer = { has: [], outdated: new Set(), isWhole: true, isExact };
+  const answer: RemoteAnswer = { has: [], outdated: new Set(), about: new Set(), isWhole: true, isExact };
+  const shown = new Set<string>();
   for (const remote of remotes.filter(({ isLost }) => !isLost)) {
     const { stdout, failure } = await git.attempt(['ls-remote', '--', remote.name], ONLINE);
     if (failure !== null) {
@@ -59,10 +49,14 @@ export async function askRemotes(
     const tracking = trackingRefs.filter((ref) => tracks(remote, ref));
     const branchOf = ({ name }: Ref) =>
       `refs/heads/${toText(name).slice(`refs/remotes/${remote.name}/`.length)}`;
-    for (const ref of tracking) if (!hasMovedOn(branchOf(ref))) answer.outdated.add(versionOf(ref));
+    for (const ref of tracking) {
+      // A ref that is up to date speaks for itself, so that a later fetch can still take its commits back.
+      if (theirs.get(branchOf(ref)) === ref.id) shown.add(ref.id);
+      else if (!hasMovedOn(branchOf(ref))) answer.outdated.add(versionOf(ref));
+    }
     const hidden = refs.filter(({ name, isCommit }) => isCommit && hasMovedOn(toText(name)));
     answer.has = answer.has.concat([...present], await commonCommits(git, remote, hidden));
     answer.isExact &&= ![...theirs.keys()].some(hasMovedOn);
   }
-  return answer;
+  return { ...answer, has: answer.has.filter((id) => !shown.has(id)) };
 }

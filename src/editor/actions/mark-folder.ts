@@ -5,7 +5,7 @@ import { escapeIcons } from '../../system/text';
 import { vscode } from '../vscode';
 import type { Contexts } from '../window/contexts';
 import { settings, updateSetting } from '../window/settings';
-import { notify } from './dialogs';
+import { notify, reportFailure } from './dialogs';
 
 const TITLE = 'Correct What Survives Here';
 const FATES = [
@@ -46,19 +46,25 @@ async function chooseFolder(place: Place): Promise<string | undefined> {
   return choice && (choice.path ?? pickFolder(TITLE));
 }
 
+/** Puts `folder` into one of the two settings, and takes it out of the other. */
+async function listIn(chosen: string, folder: string): Promise<void> {
+  for (const { setting } of FATES) {
+    const before = [settings().get<unknown>(setting) ?? []].flat();
+    const after = [...before.filter((entry) => entry !== folder), ...(setting === chosen ? [folder] : [])];
+    if (setting === chosen || after.length < before.length) await updateSetting(setting, after);
+  }
+}
+
 export async function markFolder(contexts: Contexts): Promise<void> {
   const folder = await chooseFolder(await contexts.ready());
   const chosen =
     folder &&
     (await vscode.window.showQuickPick(FATES, { title: TITLE, placeHolder: `What becomes of ${folder}?` }));
   if (!folder || !chosen) return;
-  for (const { setting } of FATES) {
-    const before = [settings().get<unknown>(setting) ?? []].flat();
-    const after = [
-      ...before.filter((entry) => entry !== folder),
-      ...(setting === chosen.setting ? [folder] : []),
-    ];
-    if (setting === chosen.setting || after.length < before.length) await updateSetting(setting, after);
+  try {
+    await listIn(chosen.setting, folder);
+  } catch (error) {
+    return reportFailure(`Writing runContext.${chosen.setting}`, error);
   }
   await contexts.probe();
   const { fate, evidence } = (await contexts.ready()).judge(folder);

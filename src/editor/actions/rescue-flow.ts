@@ -3,6 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { assessExposure, type Exposure } from '../../at-risk/exposure';
 import { scanAtRisk } from '../../at-risk/scan';
+import { atRiskSummary } from '../../present/at-risk';
 import { rescueSummary } from '../../present/rescue';
 import { formatSize, plural, someOf } from '../../present/words';
 import { pathOf, select } from '../../rescue/pack/selection';
@@ -11,7 +12,7 @@ import type { RescueResult } from '../../results';
 import { escapeIcons } from '../../system/text';
 import { vscode } from '../vscode';
 import { isRemoteWindow } from '../window/settings';
-import { readUnsaved } from '../window/unsaved-editors';
+import { readUnsaved, unsavedEditors } from '../window/unsaved-editors';
 import type { WindowState } from '../window/window-state';
 import type { Tools } from './commands';
 import { notify, withProgress } from './dialogs';
@@ -74,6 +75,9 @@ export async function rescueWork(tools: Tools): Promise<void> {
   const { place, snapshot } = await state.currentScene(false);
   const lookedAt = performance.now();
   const exposure = await look(state);
+  const isClean = exposure.groups.length === 0 && exposure.scan.problems.length === 0;
+  if (isClean && unsavedEditors(place).length === 0)
+    return notify('info', `${atRiskSummary(exposure, place)} There is nothing to rescue.`);
   const include = await chooseIgnored(exposure);
   const name = rescueFileName(snapshot.workspace.name);
   const target = include && (await chooseTarget(place, name));

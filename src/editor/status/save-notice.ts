@@ -1,5 +1,7 @@
 import { saveNoticeFor } from '../../place/save-notice';
+import { exceptKept } from '../../present/headline';
 import { withoutLinks } from '../../system/text';
+import { reportFailure } from '../actions/dialogs';
 import { vscode } from '../vscode';
 import type { Contexts } from '../window/contexts';
 import { settings, updateSetting } from '../window/settings';
@@ -18,10 +20,13 @@ export function registerSaveNotice(contexts: Contexts, memory: vscode.Memento): 
     void memory.update(NOTICED, [...noticed.slice(-MAX_REMEMBERED), notice.key]);
 
     const [explain, silence] = ['What Survives Here', "Don't show again"];
-    const message = `Files saved in ${notice.location} are lost when ${place.clause(notice.event)}. ${notice.evidence.sentence}`;
+    const message = `Files saved in ${notice.location} are lost when ${place.clause(notice.event)}${exceptKept(place, notice.location, notice.event)}. ${notice.evidence.sentence}`;
     const choice = await vscode.window.showWarningMessage(withoutLinks(message), explain, silence);
     if (choice === explain) await vscode.commands.executeCommand('runContext.explanation.focus');
-    if (choice === silence) await updateSetting('saveNotice', false);
+    if (choice === silence)
+      await updateSetting('saveNotice', false).catch((error: unknown) =>
+        reportFailure('Switching the notice off', error),
+      );
   };
   return vscode.Disposable.from(
     vscode.workspace.onDidSaveTextDocument(onSave),

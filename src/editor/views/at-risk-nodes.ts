@@ -82,7 +82,7 @@ export function rootNodes({ atRisk: { exposure }, unsaved, scene }: WindowState)
   const { scan, groups } = exposure;
   const { copies, place } = scene;
   const itemNode = (item: Item): Node => {
-    const { label, detail } = describeItem(item, scan.sites.length > 1);
+    const { label, detail } = describeItem(item, exposure);
     const command = { command: OPEN_ITEM_COMMAND, title: 'Open', arguments: [item] };
     return { item: row(label, detail, { ...lookOf(item, place), command }, copies && gapFor(copies, item)) };
   };

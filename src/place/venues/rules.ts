@@ -30,3 +30,11 @@ export function applies(rule: Rule, { facts, path, mount, line }: Question): boo
     (!when || holds(when, facts))
   );
 }
+
+/** The folders that a rule is limited to. */
+export function foldersOfRule({ under, underVariable }: Rule, facts: Facts): string[] {
+  return [
+    ...(under ? foldersOf(under, facts) : []),
+    ...(underVariable ? [folderIn(underVariable, facts)] : []),
+  ];
+}

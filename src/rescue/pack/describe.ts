@@ -125,3 +125,8 @@ export function describeSite({ site, folder, parent, copied, history }: PackedSi
     history: git && history ? describeHistory({ ...site, git }, history, copied) : null,
   };
 }
+
+/** How many of the files that At Risk lists are in the archive, as a copy or as a deletion. */
+export function countFiles({ site, copied }: PackedSite): number {
+  return site.files.filter((file) => !file.isCompanion && (!file.onDisk || copied.stamps.has(file))).length;
+}

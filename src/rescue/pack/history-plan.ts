@@ -1,5 +1,5 @@
 import { shallowBoundary } from '../../at-risk/history/evidence';
-import { tracks } from '../../at-risk/history/remotes';
+import { isCovered, tracks } from '../../at-risk/history/remotes';
 import type { Ref, Remote, Site, SiteRepository } from '../../at-risk/model';
 import { readStateFile } from '../../git/operation';
 import type { Repository } from '../../git/repository';
@@ -19,14 +19,19 @@ export interface HistoryPlan {
   shallow: string[];
 }
 
+/** Where a bundle ends: at the default branch, at any remote-tracking ref, or also at commits that came by other ways. */
+export type Cut = 'default-branch' | 'pushed' | 'probably-pushed';
+
+const LASTING_BRANCHES = ['main', 'master', 'develop', 'trunk'];
+
 export type Checkout = Site & { git: SiteRepository };
 
-async function walk(git: RepositoryGit, tips: readonly Ref[], known: readonly Ref[]) {
-  const isKnown = new Set(known.map(({ target }) => target));
+async function walk(git: RepositoryGit, tips: readonly Ref[], known: readonly string[]) {
+  const isKnown = new Set(known);
   const starts = tips.filter(({ target, isCommit }) => isCommit && !isKnown.has(target)).map(({ id }) => id);
   const input = inputLines([...starts, ...Array.from(isKnown, (id) => `^${id}`)]);
-  const lines: string[] =
-    starts.length > 0 ? await git.lines(['rev-list', '--boundary', '--topo-order', '--stdin'], input) : [];
+  const list = ['rev-list', '--boundary', '--topo-order', '--ignore-missing', '--stdin'];
+  const lines: string[] = starts.length > 0 ? await git.lines(list, input) : [];
   return {
     commits: new Set(lines.filter((line) => !line.startsWith('-'))),
     boundary: lines.filter((line) => line.startsWith('-')).map((line) => line.slice(1)),
@@ -66,32 +71,42 @@ function unnamedTips([owner, ...linked]: readonly [Checkout, ...Checkout[]]): Re
   ];
 }
 
+/** Those of the `pushed` refs that a remote can be relied on to keep. Any other branch may be deleted after a merge. */
+function lastingRefs(repository: Repository, remote: Remote | undefined, pushed: Ref[]): Ref[] {
+  // A partial clone has no blobs for pushed commits, so it can't bundle down to the default branch.
+  if (!remote || mayBePartial(repository)) return pushed;
+  const refsNamed = (branches: readonly string[]) =>
+    pushed.filter(({ name }) =>
+      branches.some((branch) => name === toBytes(`refs/remotes/${remote.name}/${branch}`)),
+    );
+  const known = [refsNamed(['HEAD']), refsNamed(LASTING_BRANCHES)].find((refs) => refs.length > 0);
+  // A clone that fetches every branch has the default one too, under whatever name.
+  const hasEveryBranch =
+    isCovered('refs/heads/*', remote) && shallowBoundary(repository.commonDir).length === 0;
+  return known ?? (hasEveryBranch ? pushed : []);
+}
+
 /** `family` is all the worktrees of one repository, which share one bundle. A restore can fetch from `remotes`. */
 export async function planHistory(
   git: RepositoryGit,
   family: readonly [Checkout, ...Checkout[]],
   remotes: readonly Remote[],
+  cut: Cut,
 ): Promise<HistoryPlan> {
-  const { repository, trackingRefs } = family[0].git;
+  const { repository, trackingRefs, confirmed = [] } = family[0].git;
   const refs = refsOf(family[0].git);
   const pushed = trackingRefs.filter((ref) => remotes.some((remote) => tracks(remote, ref)));
-  const unpushed = (await walk(git, refs, pushed)).commits;
+  const targets = (list: readonly Ref[]) => list.map(({ target }) => target);
+  const unpushed = (await walk(git, refs, targets(pushed))).commits;
   const wanted = [
     ...refs.filter(({ target, isCommit }) => unpushed.has(target) || !isCommit),
     ...unnamedTips(family),
   ];
 
-  // A pushed branch may since have been deleted from the remote, so only the default one is relied on.
-  // A partial clone has no blobs for pushed commits, so it can't bundle down to the default branch.
-  const candidates = ['HEAD', 'main', 'master'].map((branch) =>
-    toBytes(`refs/remotes/${remotes[0]?.name}/${branch}`),
-  );
-  const defaultBranch = candidates.flatMap((candidate) => pushed.filter(({ name }) => name === candidate));
-  const { commits, boundary } = await walk(
-    git,
-    wanted,
-    mayBePartial(repository) ? pushed : defaultBranch.slice(0, 1),
-  );
+  const ends = targets(cut === 'default-branch' ? lastingRefs(repository, remotes[0], pushed) : pushed);
+  const fetched = family.flatMap(({ probablyPushed }) => probablyPushed.map(({ id }) => id));
+  const known = cut === 'probably-pushed' ? [...ends, ...fetched, ...confirmed] : ends;
+  const { commits, boundary } = await walk(git, wanted, known);
   return {
     tips: wanted.filter(({ target, isCommit }) => commits.has(target) || !isCommit),
     prerequisites: boundary,

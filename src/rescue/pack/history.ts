@@ -1,10 +1,13 @@
+import { lstat } from 'node:fs/promises';
 import { folderOfRemote } from '../../at-risk/history/remotes';
 import { GITLINK, type Remote } from '../../at-risk/model';
 import { inputLines, RepositoryGit } from '../../git/repository-git';
 import type { GitOptions } from '../../git/runner';
 import { withoutCredential } from '../../identity/clone-url';
+import { pathIn } from '../../system/bytes';
 import { Fault, toFault } from '../../system/fault';
 import { isInside } from '../../system/paths';
+import { forEachInSlices } from '../../system/time-slices';
 import { isRemoteName, type ManifestHistory } from '../manifest';
 import { costOf } from './archive';
 import { unpushedLfsObjects } from './filtered';
@@ -14,6 +17,7 @@ import {
   planHistory,
   refsOf,
   type Checkout,
+  type Cut,
   type HistoryPlan,
 } from './history-plan';
 import { addPack, type PackTarget } from './objects';
@@ -81,6 +85,46 @@ async function parentsOf(git: RepositoryGit, commits: readonly string[]): Promis
   return lines.flatMap((line) => /^parent ([0-9a-f]{40,64})$/.exec(line)?.[1] ?? []);
 }
 
+/** What the changed files will take of the size limit. */
+async function costOfFiles(family: readonly Checkout[]): Promise<number> {
+  let cost = 0;
+  for (const site of family) {
+    await forEachInSlices(site.files, async ({ path }) => {
+      const stats = await lstat(pathIn(site.path, path)).catch(toFault);
+      cost += costOf(path, stats instanceof Fault ? 0 : stats.size);
+    });
+  }
+  return cost;
+}
+
+/** Packs the longest history that fits. Pushed commits go in only where they leave room for all the work. */
+async function packBundle(
+  git: RepositoryGit,
+  { family, folder }: HistoryRequest,
+  { remotes, idLength }: { remotes: readonly Remote[]; idLength: number },
+  target: PackTarget,
+): Promise<HistoryPlan | Fault> {
+  const plan = (from: readonly Remote[], cut: Cut) => planHistory(git, family, from, cut).catch(toFault);
+  const add = async (planned: HistoryPlan | Fault, limit: number) => {
+    if (planned instanceof Fault || planned.tips.length === 0) return planned;
+    const input = [...planned.tips.map(({ id }) => id), ...planned.prerequisites.map((id) => `^${id}`)];
+    const pack = { name: `${folder}/commits.bundle`, header: bundleHeader(planned, idLength), input };
+    return (await addPack(git, pack, { ...target, limit })) ?? planned;
+  };
+  const longest = await plan(remotes.slice(0, 1), 'default-branch');
+  const mayCrowd = target.limit < Infinity && !(longest instanceof Fault) && longest.tips.length > 0;
+  const spare = target.limit - (mayCrowd ? await costOfFiles(family) : 0);
+  const isTooBig = (result: HistoryPlan | Fault) => result instanceof Fault && result.kind === 'oversized';
+
+  let result = await add(longest, spare);
+  // A partial clone lacks the files of what it fetched from other remotes, but has all of what was made here.
+  if (isTooBig(result) || (result instanceof Fault && mayBePartial(family[0].git.repository)))
+    result = await add(await plan(remotes, 'pushed'), target.limit);
+  return isTooBig(result) && remotes.length > 0
+    ? add(await plan(remotes, 'probably-pushed'), target.limit)
+    : result;
+}
+
 /** Packs the commits, stashes, tags and staged blobs. A fault says why they are not in the rescue. */
 export async function packHistory(
   request: HistoryRequest,
@@ -92,23 +136,8 @@ export async function packHistory(
   const git = new RepositoryGit(repository, request.git);
   const idLength = (head?.length ??
     (repository.format instanceof Fault ? 40 : repository.format.idLength)) as 40 | 64;
-  const bundle = async (remotes: readonly Remote[]): Promise<HistoryPlan | Fault> => {
-    const plan = await planHistory(git, family, remotes).catch(toFault);
-    if (plan instanceof Fault || plan.tips.length === 0) return plan;
-    const input = [...plan.tips.map(({ id }) => id), ...plan.prerequisites.map((id) => `^${id}`)];
-    return (
-      (await addPack(
-        git,
-        { name: `${folder}/commits.bundle`, header: bundleHeader(plan, idLength), input },
-        target,
-      )) ?? plan
-    );
-  };
   const remotes = reliableRemotes(request);
-  let plan = await bundle(remotes.slice(0, 1));
-  // A partial clone lacks the files of what it fetched from other remotes, but has all of what was made here.
-  if (plan instanceof Fault && remotes.length > 1 && (mayBePartial(repository) || plan.kind === 'oversized'))
-    plan = await bundle(remotes);
+  const plan = await packBundle(git, request, { remotes, idLength }, target);
   if (plan instanceof Fault) return plan;
 
   const entries = family.flatMap(({ files }) => files.flatMap(({ index = [] }) => index));

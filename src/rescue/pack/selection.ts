@@ -10,6 +10,7 @@ import { bytes, foldersAbove, relativeBytes, toText, type Bytes } from '../../sy
 import { whenAbsent } from '../../system/fault';
 import { isInside, nearestRealPath } from '../../system/paths';
 import { warningAbout, type Warning } from '../../system/warning';
+import { databaseLogs } from './database-logs';
 
 export interface Choices {
   /** The ignored files to take too: paths, folders and globs, relative to an opened folder. */
@@ -56,12 +57,13 @@ async function filesBelow(
   intoDependencies: boolean,
 ): Promise<Bytes[]> {
   let files: Bytes[] = [];
-  for (const { name, isFolder } of await look.list(site.path, folder)) {
+  const entries = await look.list(site.path, folder);
+  if (!intoDependencies && isDependencyFolder(folder, entries)) return files;
+  for (const { name, isFolder } of entries) {
     const path = folder ? bytes`${folder}/${name}` : name;
     if (name === '.git' || isDraft(name)) continue;
     if (!isFolder) files.push(path);
-    else if (intoDependencies || !isDependencyFolder(name))
-      files = files.concat(await filesBelow(look, site, path, intoDependencies));
+    else files = files.concat(await filesBelow(look, site, path, intoDependencies));
   }
   return files;
 }
@@ -109,47 +111,58 @@ async function expand(
   return found;
 }
 
+/** The ignored files that `include` names, by site, and a warning for each pattern that names none. */
+async function includedFiles(look: Look, scan: Scan, include: readonly string[]) {
+  const included = new Map(scan.sites.map((site) => [site, new Set<Bytes>()]));
+  const unmatched: Warning[] = [];
+  for (const pattern of include) {
+    let count = 0;
+    for (const root of scan.roots) {
+      for (const [site, files] of (await expand(look, scan, root, pattern)) ?? [])
+        for (const file of files) count += Number(included.get(site)?.add(file).size);
+    }
+    if (count === 0)
+      unmatched.push(warningAbout(pattern, 'unmatched', 'could not be read, or matches no ignored file'));
+  }
+  return { included, unmatched };
+}
+
 export async function select(
   scan: Scan,
   { include = [], exclude = [] }: Choices,
   options: ScanOptions,
 ): Promise<Selection> {
   const look = new Look(options);
-  const chosen = new Map(scan.sites.map((site) => [site, new Set<Bytes>()]));
-  const unmatched: Warning[] = [];
-  for (const pattern of include) {
-    let count = 0;
-    for (const root of scan.roots) {
-      for (const [site, files] of (await expand(look, scan, root, pattern)) ?? [])
-        for (const file of files) count += Number(chosen.get(site)?.add(file).size);
-    }
-    if (count === 0)
-      unmatched.push(warningAbout(pattern, 'unmatched', 'could not be read, or matches no ignored file'));
-  }
-
+  const { included, unmatched } = await includedFiles(look, scan, include);
   const refuses = matcherFor(exclude, scan.roots);
+  const isAskedFor = matcherFor(
+    include.map((pattern) => pattern.replace(/\/\*\*$/, '')),
+    scan.roots,
+  );
   const [ignoredLeftOut, otherLeftOut] = [new Set<string>(), new Set<string>()];
-  const sites = scan.sites.map((site) => {
-    const extra = chosen.get(site) as Set<Bytes>;
-    for (const file of site.ignored) if (!extra.has(file)) ignoredLeftOut.add(pathOf(site, file));
-    const asked = matcherFor(
-      include.map((pattern) => pattern.replace(/\/\*\*$/, '')),
-      scan.roots,
-    );
-    for (const { path } of site.data)
-      if (!extra.has(path) && !asked(pathOf(site, path)) && !ignoredLeftOut.has(pathOf(site, path)))
-        otherLeftOut.add(pathOf(site, path));
-    if (extra.size > 0) for (const { path, onDisk } of site.files) if (onDisk) extra.delete(path);
-    const files = extra.size > 0 ? site.files.concat(Array.from(extra, untrackedFile)) : site.files;
+  const [sites, warnings]: [Site[], Warning[]] = [[], unmatched];
+  for (const site of scan.sites) {
+    const extra = included.get(site) as Set<Bytes>;
+    const added = new Set(extra);
+    if (added.size > 0) for (const { path, onDisk } of site.files) if (onDisk) added.delete(path);
+    const wanted = site.files.concat(Array.from(added, untrackedFile));
     const isKept = ({ path }: { path: Bytes }) =>
       !refuses(pathOf(site, path)) || void otherLeftOut.add(pathOf(site, path));
-    return { ...site, files: exclude.length > 0 ? files.filter(isKept) : files };
-  });
-  const warnings = [...scan.problems, ...look.problems, ...unmatched];
+    const files = exclude.length > 0 ? wanted.filter(isKept) : wanted;
+    const { logs, gaps } = await databaseLogs(look, site, files, extra, refuses);
+    sites.push({ ...site, files: files.concat(logs) });
+    warnings.push(...gaps);
+
+    for (const { path } of logs) extra.add(path);
+    for (const file of site.ignored) if (!extra.has(file)) ignoredLeftOut.add(pathOf(site, file));
+    for (const { path } of site.data)
+      if (!extra.has(path) && !isAskedFor(pathOf(site, path)) && !ignoredLeftOut.has(pathOf(site, path)))
+        otherLeftOut.add(pathOf(site, path));
+  }
   return {
     scan,
     sites,
-    warnings,
+    warnings: [...scan.problems, ...look.problems, ...warnings],
     refuses,
     ignoredLeftOut: [...ignoredLeftOut],
     otherLeftOut: [...otherLeftOut],

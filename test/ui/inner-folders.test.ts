@@ -1,0 +1,95 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { write } from '../support/environment';
+import { PLACES } from '../support/places';
+import { showsCount, uiTest } from '../support/ui';
+import { becomes } from '../support/wait';
+
+async function markData(bench, { folder }, fate) {
+  await bench.clickInPanel('This is wrong', bench.quickPickRows());
+  await bench.pick('Another Folder…');
+  await bench.enterPath(`${folder}/data/`);
+  await bench.pick(fate);
+}
+
+async function save(bench, name) {
+  await bench.openFile(name);
+  await bench.type('saved ');
+  await bench.page.keyboard.press('Control+S');
+  await bench.page.locator('.tab.dirty').waitFor({ state: 'hidden' });
+}
+
+/** Saves a file in `data` and one outside it. Exactly one of them is lost, and every view must say which. */
+async function viewsAgree(bench, { panel, lostRow, notice }) {
+  await becomes(() => bench.panelText(), panel);
+  await save(bench, 'results.csv');
+  await save(bench, 'README.md');
+  await showsCount(bench, 1);
+  await becomes(() => bench.pane('At Risk').innerText(), /2 at risk: 1 of them lost when/);
+  await bench.showOnly('At Risk');
+  const marked = async () => (await bench.rows('At Risk')).filter((row) => row.includes('temporary')).join();
+  await becomes(marked, lostRow);
+  await bench.findNotification(notice);
+  assert.equal(await bench.notification('Files saved in').count(), 1);
+}
+
+const DATA_IS_LOST = {
+  panel: /Files in data are lost when this place stops\..*widget ✓ kept.*data ✗ lost ✗ lost ✗ lost/,
+  lostRow: /^data\/results\.csv[^/]*temporary$/,
+  notice: /Files saved in \S+\/widget\/data are lost when this place stops/,
+};
+
+describe('a folder inside the project', () => {
+  uiTest('can be marked as temporary', PLACES.laptop, async (bench, { repo, query }) => {
+    write(repo, { 'data/results.csv': '' });
+    await bench.open(query);
+    await bench.openSidebar();
+    await markData(bench, query, 'It is temporary');
+    await becomes(async () => (await bench.rows('Capabilities'))[0], 'Persistent disk: not every folder');
+    await viewsAgree(bench, DATA_IS_LOST);
+  });
+
+  uiTest('can be marked as kept', PLACES.sandbox, async (bench, { repo, query }) => {
+    write(repo, { 'data/results.csv': '' });
+    await bench.open(query);
+    await bench.openSidebar();
+    await markData(bench, query, 'It is kept');
+    await viewsAgree(bench, {
+      panel: /Files here are lost when the session ends, except in data\..*widget ✗ lost.*data ✓ kept ✓ kept/,
+      lostRow: /^README\.md[^/]*temporary$/,
+      notice: /Files saved in \S+\/widget are lost when the session ends, except in data/,
+    });
+  });
+
+  uiTest(
+    'can be a mount in memory',
+    () => PLACES.laptop(),
+    async (bench, { query }) => {
+      const data = `${query.folder}/data`;
+      bench.setUp = [`mkdir ${data}`, `mount -t tmpfs none ${data}`, `touch ${data}/results.csv`];
+      await bench.open(query);
+      await bench.openSidebar();
+      await viewsAgree(bench, DATA_IS_LOST);
+    },
+  );
+});
+
+describe('an action that can do nothing', () => {
+  uiTest(
+    'says so: a rescue of no work, and a setting that cannot be written',
+    PLACES.laptop,
+    async (bench, { query }) => {
+      await bench.open(query);
+      await bench.command('Run Context: Rescue Work at Risk');
+      await bench.findNotification(/Nothing is at risk.*nothing to rescue/);
+      await bench.command('Notifications: Clear All Notifications');
+
+      write(path.join(bench.profile, 'data/Machine'), { 'settings.json': '{ "broken": ' });
+      await bench.openSidebar();
+      await bench.clickInPanel('This is wrong', bench.quickPickRows());
+      await bench.pick(query.folder);
+      await bench.pick('It is temporary');
+      await bench.findNotification(/Writing runContext.temporaryPaths failed/);
+    },
+  );
+});
