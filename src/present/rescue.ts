@@ -1,9 +1,12 @@
 // The words for a rescue, a safety copy and a restore.
+import { relative } from 'node:path';
 import type { Progress } from '../rescue/rescue';
 import type { RescueResult, RestoreResult, WorkCounts } from '../results';
 import type { ListedCopy } from '../safety/way-back';
 import type { Warning, WarningKind } from '../system/warning';
-import { asSentence, formatSize, listed, localTime, plural } from './words';
+import { asSentence, capitalised, formatSize, listed, localTime, plural, someOf } from './words';
+
+const MAX_NAMED = 10;
 
 type Contents = Pick<RestoreResult, 'createdAt' | 'branch' | 'counts'>;
 
@@ -44,16 +47,29 @@ export function restoreSummary(result: RestoreResult): string {
   if (result.outcome === 'already-there') return `This work is already in ${where}.`;
   const verb =
     result.outcome === 'planned' ? 'Would restore' : result.complete ? 'Restored' : 'Restored only part of';
-  const branch = result.renamed.find(({ from }) => from === result.branch)?.to ?? result.branch;
-  return `${verb} ${describeContents({ ...result, branch })} into ${where}.`;
+  return `${verb} ${describeContents(result)} into ${where}.`;
 }
 
-/** What came back under another name, and what did not come back. */
-export function restoreNotes({ renamed, warnings }: RestoreResult): string[] {
+/** What was deleted, replaced or renamed, and what did not come back. */
+export function restoreNotes(result: RestoreResult): string[] {
+  const { outcome, folders, renamed, deleted, replaced, warnings } = result;
+  const say = (done: string, planned: string) => (outcome === 'planned' ? planned : done);
+  const named = (paths: readonly string[]) =>
+    `${plural(paths.length, 'file')}: ${someOf(
+      paths.map((path) => relative(folders[0] ?? '', path)),
+      MAX_NAMED,
+    )}`;
+  const rename = ({ from, to }: RestoreResult['renamed'][number]) =>
+    to.startsWith('refs/rescued/')
+      ? `${capitalised(from)} ${say('is', 'would be')} kept as ${to}.`
+      : `${from} ${say('came', 'would come')} back as ${to}, so that nothing here is overwritten.`;
   return [
-    ...renamed.map(({ from, to }) => `${from} came back as ${to}, so that nothing here is overwritten.`),
+    deleted.length > 0 && `${say('Deleted', 'Would delete')} ${named(deleted)}.`,
+    replaced.length > 0 &&
+      `${say('Replaced', 'Would replace')} ${named(replaced)}. A safety copy has what was there.`,
+    ...renamed.map(rename),
     ...warnings.map(asSentence),
-  ];
+  ].filter((note) => note !== false);
 }
 
 export function progressText({ step, files, totalFiles, bytes }: Progress): string {

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
 import * as core from '../../src/core';
+import { unfinishedRestore } from '../../src/rescue/restore/journal';
 import { built } from '../support/built';
 import { scratch, write } from '../support/environment';
 import { scriptedGit } from '../support/fake-git';
@@ -11,33 +13,101 @@ import { freshTarget, rescueOf, stateOf, steps } from '../support/rescue';
 
 const withSignals = posixOnly('needs SIGKILL and a shell');
 
+async function work(branch) {
+  const { repo, remote } = git.cloned({ gone: 'gone', kept: 'kept', other: 'other' });
+  steps(repo, `switch -qC ${branch}`, 'rm -q gone');
+  git.commit(repo, 'mine', { added: 'added' });
+  steps(write(repo, { 'file.txt': 'stashed' }), 'stash -q', 'tag v1');
+  steps(write(repo, { 'file.txt': 'edit', staged: 'staged', 'deep/new': 'new' }), 'add staged', 'rm -q kept');
+  return { repo, remote, file: (await rescueOf(repo)).output };
+}
+
+/** Gives a new target for each of the restore's git processes, in which it was killed after that one. */
+function* killedAtEachStep(file, makeTarget) {
+  for (let calls = 1, signal = 'SIGKILL'; signal; calls++) {
+    const killer = scriptedGit(
+      `${git.program} "$@"; code=$?; [ $(wc -l <"\${0%/*}/calls") -lt ${calls} ] || kill -9 $PPID; exit $code`,
+    );
+    const into = makeTarget();
+    ({ signal } = spawnSync(process.execPath, [built('src/cli'), 'restore', file, '--into', into], {
+      env: { ...process.env, PATH: killer.folder },
+    }));
+    yield { into, step: `killed after git ${killer.calls().at(-1)}` };
+  }
+}
+
+/** Every text that is on disk, in the index, or in a commit that a ref reaches. */
+function textsIn(repo) {
+  const files = fs.readdirSync(repo, { recursive: true, withFileTypes: true });
+  const onDisk = files
+    .filter((entry) => entry.isFile() && !entry.parentPath.includes('.git'))
+    .map((entry) => fs.readFileSync(path.join(entry.parentPath, entry.name), 'utf8'));
+  const refs = ['--branches', '--tags', '--glob=refs/rescued', '--glob=refs/stas[h]'];
+  const ids = git.run(repo, 'rev-list', '--objects', '--no-object-names', '--indexed-objects', ...refs);
+  return new Set([...onDisk, ...git.feed(repo, `${ids}\n`, 'cat-file', '--batch').split('\n')]);
+}
+
+const OWN = { 'file.txt': 'own 1', added: 'own 2', staged: 'own 3', other: 'own 4', 'deep/new': 'own 5' };
+const GOING_ON = {
+  edits: (into) => write(into, OWN),
+  stages(into) {
+    steps(write(into, OWN), 'add -A');
+    write(into, { staged: 'own 6' });
+  },
+  commits: (into) => git.commit(into, 'own commit', OWN),
+};
+
 describe('a restore that is killed', function () {
   this.timeout(600_000);
   const TARGETS = { 'a clone': freshTarget, 'a missing folder': () => path.join(scratch(), 'new') };
 
   for (const [name, makeTarget] of Object.entries(TARGETS)) {
     withSignals(`after any of its gits can be run again to its end, into ${name}`, async () => {
-      const { repo, remote } = git.cloned({ gone: 'gone', kept: 'kept' });
-      steps(repo, 'switch -qc topic', 'rm -q gone');
-      git.commit(repo, 'mine', { added: 'added' });
-      steps(write(repo, { 'file.txt': 'stashed' }), 'stash -q', 'tag v1');
-      steps(
-        write(repo, { 'file.txt': 'edit', staged: 'staged', 'deep/new': 'new' }),
-        'add staged',
-        'rm -q kept',
-      );
-      const { output } = await rescueOf(repo);
-      for (let calls = 1, signal = 'SIGKILL'; signal; calls++) {
-        const killer = scriptedGit(
-          `${git.program} "$@"; code=$?; [ $(wc -l <"\${0%/*}/calls") -lt ${calls} ] || kill -9 $PPID; exit $code`,
-        );
-        const into = makeTarget(remote);
-        ({ signal } = spawnSync(process.execPath, [built('src/cli'), 'restore', output, '--into', into], {
-          env: { ...process.env, PATH: killer.folder },
-        }));
-        await core.restore(output, { into });
-        assert.deepEqual(stateOf(into), stateOf(repo), `killed after git ${killer.calls().at(-1)}`);
+      const { repo, remote, file } = await work('topic');
+      for (const { into, step } of killedAtEachStep(file, () => makeTarget(remote))) {
+        await core.restore(file, { into });
+        assert.deepEqual(stateOf(into), stateOf(repo), step);
       }
     });
+  }
+
+  for (const branch of ['topic', 'main']) {
+    withSignals(
+      `loses neither side when the user then edits, stages or commits, with work on ${branch}`,
+      async () => {
+        const { repo, remote, file } = await work(branch);
+        const [untouched, finished] = [stateOf(freshTarget(remote)), stateOf(repo)];
+        const newer = (await rescueOf(write(repo, { 'file.txt': 'newer' }))).output;
+        let halfDone = 0;
+        for (const { into: killed, step } of killedAtEachStep(file, () => freshTarget(remote))) {
+          if (!unfinishedRestore(killed)) {
+            const state = stateOf(killed);
+            assert.deepEqual(state, state.stashes.length > 1 ? finished : untouched, step);
+            continue;
+          }
+          halfDone++;
+          for (const [action, goOn] of Object.entries(GOING_ON)) {
+            for (const [again, edit] of [
+              [file, 'edit'],
+              [newer, 'newer'],
+            ]) {
+              const into = scratch();
+              fs.cpSync(killed, into, { recursive: true });
+              goOn(into);
+              await core.restore(again, { into });
+              const texts = textsIn(into);
+              const wanted = [...Object.values(OWN), edit, 'added', 'stashed', 'staged', 'new', 'mine'];
+              assert.deepEqual(
+                wanted.filter((text) => !texts.has(text)),
+                [],
+                `${step}, and the user ${action}`,
+              );
+              assert.equal(unfinishedRestore(into), null);
+            }
+          }
+        }
+        assert.ok(halfDone >= 5);
+      },
+    );
   }
 });

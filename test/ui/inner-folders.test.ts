@@ -3,12 +3,18 @@ import path from 'node:path';
 import { write } from '../support/environment';
 import { PLACES } from '../support/places';
 import { showsCount, uiTest } from '../support/ui';
-import { becomes } from '../support/wait';
+import { becomes, eventually } from '../support/wait';
 
 async function markData(bench, { folder }, fate) {
   await bench.clickInPanel('This is wrong', bench.quickPickRows());
   await bench.pick('Another Folder…');
-  await bench.enterPath(`${folder}/data/`);
+  await bench.quickPickRows().getByText('..', { exact: true }).waitFor();
+  await eventually(async () => {
+    await bench.input().fill(`${folder}/data/`);
+    await bench.quickPickRows().getByText('deep', { exact: true }).waitFor({ timeout: 2000 });
+    assert.equal(await bench.input().inputValue(), `${folder}/data/`);
+  });
+  await bench.pressInFileDialog('OK');
   await bench.pick(fate);
 }
 
@@ -35,13 +41,13 @@ async function viewsAgree(bench, { panel, lostRow, notice }) {
 
 const DATA_IS_LOST = {
   panel: /Files in data are lost when this place stops\..*widget ✓ kept.*data ✗ lost ✗ lost ✗ lost/,
-  lostRow: /^data\/results\.csv[^/]*temporary$/,
+  lostRow: /^data\/(deep\/)?results\.csv[^/]*temporary$/,
   notice: /Files saved in \S+\/widget\/data are lost when this place stops/,
 };
 
 describe('a folder inside the project', () => {
   uiTest('can be marked as temporary', PLACES.laptop, async (bench, { repo, query }) => {
-    write(repo, { 'data/results.csv': '' });
+    write(repo, { 'data/deep/results.csv': '' });
     await bench.open(query);
     await bench.openSidebar();
     await markData(bench, query, 'It is temporary');
@@ -50,7 +56,7 @@ describe('a folder inside the project', () => {
   });
 
   uiTest('can be marked as kept', PLACES.sandbox, async (bench, { repo, query }) => {
-    write(repo, { 'data/results.csv': '' });
+    write(repo, { 'data/deep/results.csv': '' });
     await bench.open(query);
     await bench.openSidebar();
     await markData(bench, query, 'It is kept');

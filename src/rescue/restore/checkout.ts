@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { repositoryAt, type Repository } from '../../git/repository';
 import { inputLines, RepositoryGit, type GitExtras } from '../../git/repository-git';
@@ -7,23 +7,46 @@ import type { GitResult } from '../../git/task';
 import { trimAsciiEnd, type Bytes } from '../../system/bytes';
 
 const FETCH_TIMEOUT_MS = 10 * 60_000;
-const SETTINGS = ['protocol.version=2', 'submodule.recurse=false'];
+const SETTINGS = ['protocol.version=2', 'submodule.recurse=false', 'gc.auto=0', 'maintenance.auto=false'];
+
+/** By path, the index entries of a set of files: `MODE ID STAGE`, with commas between the stages of a conflict. */
+export type Entries = Map<Bytes, string>;
+
+/** Git that reads a repository's objects, and writes new ones to a folder apart. */
+class QuarantinedGit extends RepositoryGit {
+  constructor(
+    repository: Repository,
+    options: GitOptions,
+    private readonly objects: string,
+  ) {
+    super(repository, options, SETTINGS);
+  }
+
+  override attempt(args: readonly string[], extras: GitExtras = {}): Promise<GitResult> {
+    return super.attempt(args, { ...extras, env: { GIT_OBJECT_DIRECTORY: this.objects, ...extras.env } });
+  }
+}
 
 /** A repository that work is restored into. */
 export class Checkout {
-  readonly git: RepositoryGit;
-
   private constructor(
     readonly repository: Repository,
-    options: GitOptions,
-  ) {
-    this.git = new RepositoryGit(repository, options, SETTINGS);
-  }
+    private readonly options: GitOptions,
+    readonly git = new RepositoryGit(repository, options, SETTINGS),
+  ) {}
 
   /** Null unless `folder` is the top of a work tree. */
   static at(folder: string, options: GitOptions): Checkout | null {
     const repository = existsSync(join(folder, '.git')) ? repositoryAt(folder) : null;
     return repository?.workTree ? new Checkout(repository, options) : null;
+  }
+
+  /** The same checkout, whose new objects go to `folder`. A plan can then read a rescue's commits and change nothing. */
+  withQuarantine(folder: string): Checkout {
+    const { repository, options } = this;
+    for (const name of ['info', 'pack']) mkdirSync(join(folder, name), { recursive: true });
+    writeFileSync(join(folder, 'info', 'alternates'), `${join(repository.commonDir, 'objects')}\n`);
+    return new Checkout(repository, options, new QuarantinedGit(repository, options, folder));
   }
 
   /** Nothing has ever been checked out here. */
@@ -61,10 +84,35 @@ export class Checkout {
   }
 
   /** Null on a branch with no commits. */
-  async head(): Promise<string | null> {
-    return (
-      trimAsciiEnd((await this.git.attempt(['rev-parse', '-q', '--verify', 'HEAD^{commit}'])).stdout) || null
+  head(): Promise<string | null> {
+    return this.answer(['rev-parse', '-q', '--verify', 'HEAD^{commit}']);
+  }
+
+  /** The full name of the branch that is checked out. Null when HEAD is detached. */
+  branch(): Promise<Bytes | null> {
+    return this.answer(['symbolic-ref', '-q', 'HEAD']);
+  }
+
+  /** Every branch and tag, with its id. */
+  async refs(): Promise<Map<Bytes, string>> {
+    const list = ['for-each-ref', '--format=%(refname) %(objectname)', 'refs/heads', 'refs/tags'];
+    return new Map((await this.git.lines(list)).map((line) => line.split(' ') as [Bytes, Bytes]));
+  }
+
+  async stashes(): Promise<Set<string>> {
+    return new Set(
+      await this.git.lines(['log', '--ignore-missing', '--walk-reflogs', '--format=%H', 'refs/stash', '--']),
     );
+  }
+
+  /** The files of a commit. Null has none. */
+  async entries(commit: string | null): Promise<Entries> {
+    const entries: Entries = new Map();
+    if (commit === null) return entries;
+    const { stdout } = await this.git.run(['ls-tree', '-r', '-z', commit], { network: true, timeoutMs: 0 });
+    for (const [, mode, id, path] of stdout.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g))
+      entries.set(path as Bytes, `${String(mode)} ${String(id)} 0`);
+    return entries;
   }
 
   /** Tries this checkout's own remotes, and then `urls`. Even with `--dry-run` a fetch brings the commit, and it leaves no other trace. */
@@ -80,9 +128,7 @@ export class Checkout {
     return false;
   }
 
-  async stashes(): Promise<Set<string>> {
-    return new Set(
-      await this.git.lines(['log', '--ignore-missing', '--walk-reflogs', '--format=%H', 'refs/stash', '--']),
-    );
+  private async answer(args: readonly string[]): Promise<Bytes | null> {
+    return trimAsciiEnd((await this.git.attempt(args)).stdout) || null;
   }
 }

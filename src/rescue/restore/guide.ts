@@ -2,12 +2,12 @@ import { isLoopback } from '../../identity/clone-url';
 import { visible } from '../../system/text';
 import type { Manifest } from '../manifest';
 import { restoreScript } from './script';
-import { planRestore, type SitePlan } from './steps';
+import { layOut, type SiteLayout } from './layout';
 
 /** Text from a repository as a code span, which reads the same rendered or not. */
 const code = (text: string) => `\`${visible(text).replaceAll('`', "'")}\``;
 
-function whereToRun({ entry: { history, remote } }: SitePlan): string {
+function whereToRun({ entry: { history, remote } }: SiteLayout): string {
   if (!history) return 'Run this in a new, empty folder.';
   if (remote === null)
     return 'Run this in a new, empty folder, or at the top of a clean checkout of the project.';
@@ -21,11 +21,11 @@ function list(title: string, introduction: string, items: readonly string[]): st
   return items.length > 0 ? [`## ${title}`, introduction, items.map((item) => `- ${item}`).join('\n')] : [];
 }
 
-function block(plan: SitePlan, index: number): string[] {
+function block(layout: SiteLayout, index: number): string[] {
   return [
-    `### Block ${index + 1}: ${code(plan.name)}`,
-    whereToRun(plan),
-    `\`\`\`sh\n${restoreScript(plan)}\n\`\`\``,
+    `### Block ${index + 1}: ${code(layout.name)}`,
+    whereToRun(layout),
+    `\`\`\`sh\n${restoreScript(layout)}\n\`\`\``,
   ];
 }
 
@@ -36,7 +36,7 @@ export function restoreGuide(manifest: Manifest): string {
     '# Restoring this rescue',
     'Run this in a clone of the project or in an empty folder, or use "Restore Work…" in the editor:',
     '    run-context restore RESCUE_FILE',
-    'A restore only adds. A branch that has diverged comes back as rescued/NAME, and a file whose name is taken as NAME.rescued.',
+    'Either way, it only adds. A branch that has diverged comes back as rescued/NAME, and a file whose name is taken as NAME.rescued.',
     ...list(
       'Check these first',
       'They are missing from the rescue, or may be out of date in it.',
@@ -51,7 +51,7 @@ export function restoreGuide(manifest: Manifest): string {
       '    export RESCUE=/path/to/the/unpacked/folder',
       `    awk -v block=1 '/^\`\`\`/ { fence++; next } fence == 2 * block - 1' "$RESCUE/RESTORE.md" | sh`,
     ].join('\n'),
-    ...planRestore(manifest).flatMap(block),
+    ...layOut(manifest).flatMap(block),
   ];
   return `${paragraphs.join('\n\n')}\n`;
 }

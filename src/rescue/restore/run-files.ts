@@ -1,118 +1,44 @@
-// The steps that change the index and the work tree.
-import { chmodSync, lstatSync, mkdirSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
+// Carries out a plan for the index and the work tree.
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readlinkSync,
+  rmdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { bytes, joinBytes, NO_BYTES, pathIn, toText, type Bytes } from '../../system/bytes';
+import { bytes, foldersAbove, joinBytes, pathIn, toBytes, toText, type Bytes } from '../../system/bytes';
+import { attempt } from '../../system/fault';
 import { forEachInSlices } from '../../system/time-slices';
+import { decodeName } from '../manifest';
 import { encryptedAmong } from '../pack/filtered';
-import { readList, readPart } from './contents';
+import { readPart } from './contents';
+import { isSubmodule, type FileStep } from './file-steps';
 import { FilePlacer, type Content } from './place-file';
-import { attachHead, RefPlan } from './run-refs';
-import type { SiteRun } from './site-run';
-import type { Step } from './steps';
+import type { FilePlan } from './plan-files';
+import type { Target } from './target';
+import type { UnpackedFile } from './unpack';
 
-type StepOf<Kind> = Extract<Step, { kind: Kind }>;
-
-export function placerFor({ folder, existingCheckout }: SiteRun): FilePlacer {
-  const repository = existingCheckout?.repository;
-  return new FilePlacer(folder, repository ? [repository.gitDir, repository.commonDir] : []);
-}
-
-async function place(run: SiteRun, placer: FilePlacer, path: Bytes, content: Content): Promise<void> {
-  run.shared.git.signal?.throwIfAborted();
-  const placed = await placer.place(path, content);
-  if (placed !== path)
-    run.shared.report.renamed.push({
-      from: join(run.folder, toText(path)),
-      to: join(run.folder, toText(placed)),
-    });
-}
-
-/** Git would write over an ignored file, so it writes the index's files elsewhere, and they are placed from there. */
-async function placeFromIndex(run: SiteRun, paths: readonly Bytes[]): Promise<void> {
-  if (paths.length === 0) return;
-  const aside = await mkdtemp(join(run.shared.scratch, 'tree-'));
-  await run.checkout.change(['checkout-index', '-z', '--stdin', `--prefix=${aside}/`], {
-    input: joinBytes(paths, '\0'),
-  });
-  const placer = placerFor(run);
-  await forEachInSlices(paths, async (path) => {
-    const file = pathIn(aside, path);
-    const stats = lstatSync(file);
-    if (stats.isDirectory()) return placer.makeFolder(path);
-    return place(run, placer, path, {
-      file,
-      size: stats.size,
-      link: stats.isSymbolicLink() ? readlinkSync(file, 'buffer') : undefined,
-    });
-  });
-}
-
-/** With nothing uncommitted, a branch that has since gone further is taken as it is. */
-async function goalOf(
-  { checkout }: SiteRun,
-  { head, branch, hasChanges }: StepOf<'checkout'>,
-): Promise<string | null> {
-  const tip = head && branch && !hasChanges ? (await RefPlan.read(checkout)).ids.get(branch) : undefined;
-  return head && tip && (await checkout.isAncestor(head, tip)) ? tip : head;
-}
-
-export async function checkOut(run: SiteRun, step: StepOf<'checkout'>): Promise<void> {
-  const { checkout, site, shared } = run;
-  const env = { GIT_INDEX_FILE: join(await mkdtemp(join(shared.scratch, 'index-')), 'index') };
-  const treeWithout = async (tree: string, paths: readonly Bytes[]) => {
-    await checkout.change(['read-tree', tree], { env });
-    await checkout.change(['update-index', '-z', '--force-remove', '--stdin'], {
-      env,
-      input: joinBytes(paths, '\0'),
-    });
-    return checkout.change(['write-tree'], { env });
-  };
-  const commit = await goalOf(run, step);
-  const goal = commit ?? (await checkout.change(['mktree'], { input: NO_BYTES }));
-  // The journal holds the tree that the files started from, and then a word once the old ones are gone.
-  if (!run.journal) run.note(await checkout.change(['write-tree']));
-  const [start = '', isCleared] = (run.journal as string).split(' ');
-  const wanted = await treeWithout(
-    goal,
-    step.skipped.flatMap((name) => readList(site, name)),
+/** Input for `git update-index --index-info`. Mode 0 first takes out whatever the index has for a path. */
+function indexLines({ site }: Target, steps: readonly FileStep[]): Bytes {
+  const none = toBytes('0'.repeat(site.entry.history?.idLength ?? 40));
+  const entries = steps.flatMap(({ path, entry }) =>
+    entry ? entry.split(',').map((stage) => bytes`${toBytes(stage)}\t${path}`) : [],
   );
-  const changed = async (filter: string) => {
-    const paths: Bytes[] = [];
-    await checkout.git.records(
-      [
-        'diff-tree',
-        '-r',
-        '-z',
-        '--name-only',
-        '--ignore-submodules=none',
-        `--diff-filter=${filter}`,
-        start,
-        wanted,
-      ],
-      (path) => paths.push(path),
-    );
-    return paths;
-  };
-
-  if (!isCleared) {
-    // Git only removes files here, and only those that are as a commit has them.
-    await checkout.git.attempt(['update-index', '-q', '--refresh'], { timeoutMs: 0 });
-    await checkout.change(['read-tree', '-m', '-u', start, await treeWithout(start, await changed('a'))]);
-    run.note(' cleared');
-  }
-  await checkout.change(['read-tree', '--reset', goal]);
-  await attachHead(run, commit, step.branch);
-  await placeFromIndex(run, await changed('d'));
+  return joinBytes([...steps.map(({ path }) => bytes`0 ${none} 0\t${path}`), ...entries], '\0');
 }
 
-export async function stage(run: SiteRun): Promise<void> {
-  await run.checkout.change(['update-index', '-z', '--index-info'], { input: readPart(run.site, 'staged') });
-  await placeFromIndex(run, readList(run.site, 'only-in-index'));
+function writeIndex(target: Target, steps: readonly FileStep[], env = {}): Promise<unknown> {
+  const args = ['update-index', '--force-write-index', '-z', '--index-info'];
+  return target.checkout.change(args, { input: indexLines(target, steps), env });
 }
 
 /** The plain copies that this checkout would commit unencrypted, since it lacks their filter. */
-async function lockedFiles({ existingCheckout, site }: SiteRun): Promise<Set<Bytes>> {
+async function lockedFiles({ existingCheckout, site }: Target): Promise<Set<Bytes>> {
   const locked = new Set<Bytes>();
   if (!existingCheckout || site.files.size === 0) return locked;
   const { git } = existingCheckout;
@@ -122,44 +48,121 @@ async function lockedFiles({ existingCheckout, site }: SiteRun): Promise<Set<Byt
   return locked;
 }
 
-export async function placeFiles(run: SiteRun, { privateFolders }: StepOf<'files'>): Promise<void> {
-  const { site, shared } = run;
-  const placer = placerFor(run);
-  for (const folder of privateFolders) {
-    placer.makeFolder(folder);
-    chmodSync(pathIn(run.folder, placer.folderFor(folder)), 0o700);
+/** Puts the files of one site in place, never over another, and notes what it could not do as asked. */
+class FileWriter {
+  /** By its own path, the name that each file got. */
+  readonly names = new Map<Bytes, Bytes>();
+  readonly warnings: string[] = [];
+  private readonly placer: FilePlacer;
+
+  constructor(private readonly target: Target) {
+    this.placer = target.placer();
   }
-  const locked = await lockedFiles(run);
-  const vault = join(run.sideFolder, 'locked');
-  await forEachInSlices(site.files, async ([path, content]) => {
-    shared.onFile();
-    if (!locked.has(path)) return place(run, placer, path, content);
+
+  /** Git would write over an ignored file, so it writes the index's files elsewhere, and they are placed from there. */
+  async placeFromIndex(steps: readonly FileStep[], env = {}): Promise<void> {
+    if (steps.length === 0) return;
+    const aside = await mkdtemp(join(this.target.rescue.scratch, 'tree-'));
+    const input = joinBytes(
+      steps.map(({ path }) => path),
+      '\0',
+    );
+    await this.target.checkout.change(['checkout-index', '-z', '--stdin', `--prefix=${aside}/`], {
+      input,
+      env,
+    });
+    await forEachInSlices(steps, async (step) => {
+      if (isSubmodule(step.entry)) return this.placer.makeFolder(step.path);
+      const file = pathIn(aside, step.path);
+      const stats = lstatSync(file);
+      const link = stats.isSymbolicLink() ? readlinkSync(file, 'buffer') : undefined;
+      return this.place(step, { file, size: stats.size, link });
+    });
+  }
+
+  async placeCopies(steps: readonly FileStep[], onFile: () => void): Promise<void> {
+    const { target, placer } = this;
+    for (const folder of (target.site.entry.privateFolders ?? []).map(decodeName)) {
+      placer.makeFolder(folder);
+      chmodSync(pathIn(target.folder, placer.folderFor(folder)), 0o700);
+    }
+    const locked = await lockedFiles(target);
+    await forEachInSlices(steps, async (step) => {
+      const content = step.content as UnpackedFile;
+      onFile();
+      return locked.has(step.path) ? this.setAside(step.path, content) : this.place(step, content);
+    });
+  }
+
+  private async place({ path, renamedTo = path }: FileStep, content: Content): Promise<void> {
+    this.target.options.git.signal?.throwIfAborted();
+    this.names.set(path, await this.placer.place(renamedTo, content));
+  }
+
+  private async setAside(path: Bytes, content: Content): Promise<void> {
+    const vault = join(this.target.sideFolder, 'locked');
     await mkdir(vault, { recursive: true, mode: 0o700 });
     const kept = join(vault, toText(await new FilePlacer(vault).place(path, content)));
-    await run.checkout.git.attempt(['checkout-index', '-q', '-z', '--stdin'], { input: bytes`${path}\0` });
-    return shared.report.warnings.push(
+    await this.target.checkout.git.attempt(['checkout-index', '-q', '-z', '--stdin'], {
+      input: bytes`${path}\0`,
+    });
+    this.warnings.push(
       `This clone is locked, and would commit ${toText(path)} unencrypted. Unlock it, then copy the file from ${kept}`,
     );
-  });
-}
-
-export async function addIntents(
-  { checkout, site, shared }: SiteRun,
-  { hasList, outdated }: StepOf<'intents'>,
-): Promise<void> {
-  const add = ['--literal-pathspecs', 'add', '-N', '-f', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  if (hasList) await checkout.change(add, { input: readPart(site, 'intent-to-add') });
-  for (const { path, mode } of outdated) {
-    // `git add -N` takes its mode from a file, so one is made for it in a work tree of its own.
-    const tree = await mkdtemp(join(shared.scratch, 'intent-'));
-    mkdirSync(pathIn(tree, dirname(path) as Bytes), { recursive: true });
-    if (mode === '120000') symlinkSync('x', pathIn(tree, path));
-    else writeFileSync(pathIn(tree, path), '', { mode: mode === '100755' ? 0o755 : 0o644 });
-    await checkout.change([`--work-tree=${tree}`, ...add], { input: bytes`${path}\0` });
   }
 }
 
-export function resumeMerge({ checkout, site }: SiteRun, { parts }: StepOf<'merge'>): void {
-  for (const name of parts)
-    writeFileSync(join(checkout.repository.gitDir, name), readPart(site, name), 'latin1');
+/** Removes the folders that lost their last file, and those of submodules that are gone, as git does. */
+function removeEmptyFolders(target: Target, { steps, removals }: FilePlan): void {
+  const dropped = steps
+    .filter(({ content, index }) => !content && index === 'differs')
+    .map(({ path }) => path);
+  const folders = new Set([...dropped, ...removals.flatMap((path) => [...foldersAbove(path)])]);
+  const placer = target.placer();
+  for (const folder of [...folders].sort().reverse())
+    if (placer.isFolder(folder)) attempt(() => rmdirSync(pathIn(target.folder, folder)));
+}
+
+export async function runFiles(target: Target, plan: FilePlan, onFile: () => void) {
+  const { folder, site, rescue } = target;
+  for (const path of plan.removals) rmSync(pathIn(folder, path), { force: true });
+  for (const path of plan.emptied) rmdirSync(pathIn(folder, path));
+  for (const { path, content } of plan.modeChanges)
+    chmodSync(pathIn(folder, path), (content as UnpackedFile).mode);
+  if (site.entry.history)
+    await writeIndex(
+      target,
+      plan.steps.filter(({ index }) => index === 'differs'),
+    );
+
+  // Where a disk does not tell case apart, removing `A` also takes an `a` that looked right.
+  const placer = target.placer();
+  const due = plan.steps.filter(({ path, onDisk }) => onDisk !== 'same' || !placer.fileAt(path));
+  const writer = new FileWriter(target);
+  await writer.placeFromIndex(due.filter(({ content, index }) => content === 'entry' && index !== 'own'));
+  await writer.placeCopies(
+    due.filter(({ content }) => typeof content === 'object'),
+    onFile,
+  );
+
+  // Where the user's staged version stays in the index, the rescue's can only go to the disk.
+  const displaced = plan.steps.filter(({ index, entry }) => index === 'own' && entry.endsWith(' 0'));
+  const env = { GIT_INDEX_FILE: join(rescue.scratch, `index-${site.entry.folder.replace(/\D/g, '')}`) };
+  if (displaced.length > 0) await writeIndex(target, displaced, env);
+  await writer.placeFromIndex(displaced, env);
+  removeEmptyFolders(target, plan);
+  return { names: writer.names, warnings: writer.warnings };
+}
+
+export async function addIntents({ checkout, site, rescue }: Target): Promise<void> {
+  const add = ['--literal-pathspecs', 'add', '-N', '-f', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  if (site.parts.has('intent-to-add')) await checkout.change(add, { input: readPart(site, 'intent-to-add') });
+  for (const intent of site.entry.history?.outdatedIntents ?? []) {
+    // `git add -N` takes its mode from a file, so one is made for it in a work tree of its own.
+    const [tree, path] = [await mkdtemp(join(rescue.scratch, 'intent-')), decodeName(intent.path)];
+    mkdirSync(pathIn(tree, dirname(path) as Bytes), { recursive: true });
+    if (intent.mode === '120000') symlinkSync('x', pathIn(tree, path));
+    else writeFileSync(pathIn(tree, path), '', { mode: intent.mode === '100755' ? 0o755 : 0o644 });
+    await checkout.change([`--work-tree=${tree}`, ...add], { input: bytes`${path}\0` });
+  }
 }

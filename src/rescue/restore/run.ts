@@ -1,56 +1,86 @@
-// Runs the steps of one site.
+// Restores one site. After a kill at any point, a new plan can be made from what is there.
 import { lstat, mkdir, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { toFault, whenAbsent } from '../../system/fault';
-import { isInside } from '../../system/paths';
-import { addIntents, checkOut, placeFiles, resumeMerge, stage } from './run-files';
-import { addRefs, addStashes, keepCommits } from './run-refs';
-import { addObjects, addWorktree, fetchNeeded, makeRepository } from './run-repository';
-import type { SiteRun } from './site-run';
-import type { Step } from './steps';
+import { isInside, nearestRealPath } from '../../system/paths';
+import { writeJournal } from './journal';
+import { planSite, type SitePlan } from './plan';
+import { Refusal } from './refusal';
+import { addIntents, runFiles } from './run-files';
+import { addRefs, moveHead, setMergeState } from './run-refs';
+import { addLfsObjects, createCheckout, loadObjects, markShallow, releaseObjects } from './run-repository';
+import type { Target } from './target';
 
-type Runner<Kind> = (run: SiteRun, step: Extract<Step, { kind: Kind }>) => Promise<void> | void;
-
-const RUNNERS: { [Kind in Step['kind']]: Runner<Kind> } = {
-  repository: makeRepository,
-  worktree: (run) => (run.existingCheckout ? undefined : addWorktree(run.parent as SiteRun, run.folder)),
-  fetch: fetchNeeded,
-  objects: addObjects,
-  refs: addRefs,
-  keep: (run, { commits }) => keepCommits(run, commits),
-  stashes: (run, { stashes }) => addStashes(run, stashes),
-  checkout: checkOut,
-  stage,
-  files: placeFiles,
-  intents: addIntents,
-  merge: resumeMerge,
-};
-/** The steps that come before any ref or file changes. */
-const PREPARING: readonly Step['kind'][] = ['repository', 'worktree', 'fetch', 'objects'];
-
-async function runAll(run: SiteRun, steps: readonly Step[]): Promise<void> {
-  for (const step of steps) await (RUNNERS[step.kind] as Runner<Step['kind']>)(run, step);
+export interface RunRequest {
+  source?: string;
+  /** No other site has been restored since the plan was made, so it still holds. */
+  isCurrent: boolean;
+  onFile: () => void;
 }
 
-/** A clone or a fetch that fails leaves nothing behind. From then on each step can be run again after a kill. */
-export async function runSteps(run: SiteRun, steps: readonly Step[]): Promise<void> {
-  const dotGit = join(run.folder, '.git');
+/** The plan as it was carried out, with the names that the files really got. */
+export interface SiteOutcome extends SitePlan {
+  warnings?: string[];
+}
+
+/** The parent's files have been placed by now, and one of them may be a symlink on the way here. */
+function requireDirectPath({ folder, parent }: Target): void {
+  if (nearestRealPath(folder) !== folder) throw new Refusal('IN_THE_WAY', `${folder} is behind a symlink`);
+  const parentGit = parent?.existingCheckout?.repository.commonDir;
+  if (parentGit && isInside(parentGit, folder))
+    throw new Refusal('IN_THE_WAY', `${folder} is in a git folder`);
+}
+
+function noteInJournal({ target: { folder, rescue, unfinished }, refs }: SitePlan, source?: string): void {
+  const commits = [...(unfinished?.commits ?? []), ...(refs ? [refs.from.commit, refs.to.commit] : [])];
+  writeJournal(folder, { rescue: rescue.id, source, commits: [...new Set(commits)] });
+}
+
+/** Makes the folder a checkout with the rescue's objects, and gives the plan that holds for it then. */
+async function prepareCheckout(plan: SitePlan, { source, isCurrent }: RunRequest): Promise<SitePlan> {
+  const { target, quarantine } = plan;
+  const wasThere = target.existingCheckout !== null;
+  if (wasThere && quarantine) noteInJournal(plan, source);
+  await createCheckout(target);
+  if (!wasThere) noteInJournal(plan, source);
+  if (quarantine) await releaseObjects(quarantine, target.checkout);
+  else await loadObjects(target, target.checkout);
+  const isShallow = await markShallow(target);
+  await addLfsObjects(target);
+  return isCurrent && wasThere && !isShallow ? plan : planSite(target, target.checkout);
+}
+
+/** A clone, a fetch or a check that fails in a new folder leaves nothing behind. */
+async function prepare(plan: SitePlan, request: RunRequest): Promise<SitePlan> {
+  const { target } = plan;
+  const dotGit = join(target.folder, '.git');
   const hadDotGit = await lstat(dotGit).then(() => true, whenAbsent(false));
-  const firstMade = await mkdir(run.folder, { recursive: true });
+  const firstMade = await mkdir(target.folder, { recursive: true });
   try {
-    await runAll(
-      run,
-      steps.filter(({ kind }) => PREPARING.includes(kind)),
-    );
+    if (target.site.entry.history) return await prepareCheckout(plan, request);
+    return request.isCurrent ? plan : await planSite(target, null);
   } catch (error) {
     if (!hadDotGit) await rm(dotGit, { recursive: true, force: true });
-    for (let folder = run.folder; firstMade && isInside(firstMade, folder); folder = dirname(folder))
+    for (let folder = target.folder; firstMade && isInside(firstMade, folder); folder = dirname(folder))
       await rmdir(folder).catch(toFault);
     throw error;
   }
-  run.note('');
-  await runAll(
-    run,
-    steps.filter(({ kind }) => !PREPARING.includes(kind)),
-  );
+}
+
+/** Leaves the journal in place, for the caller to remove once every site is done. */
+export async function runSite(planned: SitePlan, request: RunRequest): Promise<SiteOutcome> {
+  requireDirectPath(planned.target);
+  const plan = await prepare(planned, request);
+  const { target, refs, files } = plan;
+  noteInJournal(plan, request.source);
+  if (refs) await addRefs(target, refs);
+  const { names, warnings } = await runFiles(target, files, request.onFile);
+  if (refs) {
+    await moveHead(target, refs);
+    await addIntents(target);
+    setMergeState(target);
+    // The new index entries have no timestamps yet, so until now git would read each of those files at every status.
+    await target.checkout.git.attempt(['update-index', '-q', '--unmerged', '--refresh'], { timeoutMs: 0 });
+  }
+  return { ...plan, files: { ...files, names }, warnings };
 }

@@ -3,10 +3,11 @@ import { posix } from 'node:path';
 import { isLoopback } from '../../identity/clone-url';
 import { escapeOctal, toBytes, type Bytes } from '../../system/bytes';
 import { ENCRYPTING_FILTERS } from '../manifest';
+import type { SiteLayout } from './layout';
 import { SHELL_SET_UP, shellFunctions } from './shell-functions';
-import { CLONE_DRAFT, NAME_PREFIXES, type SitePlan, type Step } from './steps';
+import { CLONE_DRAFT, NAME_PREFIXES, stepsOf, type Step } from './steps';
 
-type Printer<Kind> = (step: Extract<Step, { kind: Kind }>, plan: SitePlan) => (string | false)[];
+type Printer<Kind> = (step: Extract<Step, { kind: Kind }>, layout: SiteLayout) => (string | false)[];
 
 const STAND_INS: Record<string, string> = { '120000': 'ln -s x "$f"', '100755': ': >"$f"; chmod +x "$f"' };
 
@@ -18,15 +19,15 @@ export function quote(raw: Bytes): string {
 }
 
 const quoteText = (text: string) => quote(toBytes(text));
-const checkCall = ({ entry }: SitePlan) => `check ${entry.history?.landmarks.join(' ')}`.trimEnd();
+const checkCall = ({ entry }: SiteLayout) => `check ${entry.history?.landmarks.join(' ')}`.trimEnd();
 
 const repository: Printer<'repository'> = (
   { isClone, submodulePath, idLength, cloneFrom, ...step },
-  plan,
+  layout,
 ) => {
   const remotes = step.remotes.filter(({ url }) => !isLoopback(url));
   const own = remotes.filter(({ name }) => name === cloneFrom).map(({ url }) => quoteText(url));
-  const { submodule, parent } = plan.entry;
+  const { submodule, parent } = layout.entry;
   const registered =
     submodulePath && submodule
       ? [`"$(git -C "$parent" config ${quoteText(`submodule.${submodule}.url`)})"`]
@@ -37,7 +38,7 @@ const repository: Printer<'repository'> = (
   return [
     submodulePath !== null &&
       `git -C "$parent" --literal-pathspecs submodule -q init -- ${quote(submodulePath)} || :`,
-    `if [ -e .git ]; then ${checkCall(plan)}; else`,
+    `if [ -e .git ]; then ${checkCall(layout)}; else`,
     parent === null && '  [ -z "$(ls -A)" ] || stop "Run this at the top of a clone, or in an empty folder."',
     isClone && `  ${clones.join('')}stop "Clone the project, and run this at the top of the clone."`,
     isClone && `  mv ${CLONE_DRAFT}/.git .; rmdir ${CLONE_DRAFT}`,
@@ -76,8 +77,8 @@ const checkout: Printer<'checkout'> = ({ head, branch, hasChanges, skipped }) =>
 
 const PRINTERS: { [Kind in Step['kind']]: Printer<Kind> } = {
   repository,
-  worktree: (_, plan) => [
-    `if [ -e .git ]; then ${checkCall(plan)}`,
+  worktree: (_, layout) => [
+    `if [ -e .git ]; then ${checkCall(layout)}`,
     'else git -C "$parent" worktree add -q --no-checkout --detach "$PWD" "$(git -C "$parent" rev-list -n 1 --all)"; fi',
   ],
   fetch: ({ needed, urls }) => [
@@ -146,7 +147,7 @@ const PRINTERS: { [Kind in Step['kind']]: Printer<Kind> } = {
 };
 
 /** Run in the parent's folder, these make the site's own folder and enter it. */
-function enter({ inside, alongside, name }: SitePlan): string[] {
+function enter({ inside, alongside, name }: SiteLayout): string[] {
   const route = inside ?? alongside;
   if (route === null)
     return [`parent=$PWD; mkdir -p "$PWD-"${quoteText(name)}; cd "$PWD-"${quoteText(name)}`];
@@ -157,13 +158,13 @@ function enter({ inside, alongside, name }: SitePlan): string[] {
   ];
 }
 
-function commandsFor(plan: SitePlan): string[] {
-  const { entry, steps, children } = plan;
+function commandsFor(layout: SiteLayout): string[] {
+  const { entry, children } = layout;
   const isOutermost = entry.parent === null;
-  const own = steps.flatMap((step) => (PRINTERS[step.kind] as Printer<Step['kind']>)(step, plan));
+  const own = stepsOf(layout).flatMap((step) => (PRINTERS[step.kind] as Printer<Step['kind']>)(step, layout));
   return [
     `from=$rescue/${entry.folder} head=${entry.head ?? ''} tmp=$scratch/${entry.folder}; mkdir -p "$tmp"`,
-    ...(isOutermost ? [] : enter(plan)),
+    ...(isOutermost ? [] : enter(layout)),
     ...(isOutermost && entry.kind === 'folder'
       ? ['[ -z "$(ls -A)" ] || stop "Run this in an empty folder."']
       : []),
@@ -180,13 +181,13 @@ function commandsFor(plan: SitePlan): string[] {
 }
 
 /** The commands that restore one outermost folder and those inside it, from the folder that is to hold it. */
-export function restoreScript(plan: SitePlan): string {
-  const hasHistory = ({ entry, children }: SitePlan): boolean =>
+export function restoreScript(layout: SiteLayout): string {
+  const hasHistory = ({ entry, children }: SiteLayout): boolean =>
     Boolean(entry.history) || children.some(hasHistory);
   const parts = [
     SHELL_SET_UP,
-    ...shellFunctions(hasHistory(plan)),
-    [...commandsFor(plan), 'echo "Restored into $PWD."'].join('\n'),
+    ...shellFunctions(hasHistory(layout)),
+    [...commandsFor(layout), 'echo "Restored into $PWD."'].join('\n'),
   ];
   return `(\n${parts.join('\n\n')}\n) </dev/null`;
 }

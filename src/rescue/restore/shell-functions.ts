@@ -1,4 +1,4 @@
-// The functions that the commands in RESTORE.md share. They keep the same rules as the command does.
+// The functions that the commands in RESTORE.md share. They only add, so they need a clean checkout.
 import { ENCRYPTING_FILTERS } from '../manifest';
 import { FILE_SUFFIX, NAME_PREFIXES } from './steps';
 
@@ -84,10 +84,11 @@ move_to() {
 }`;
 
 const PLACE = `# Copies the files below $1 here. One whose name is taken gets ${FILE_SUFFIX} added, and no symlink is followed.
-# With a second argument, a file that this clone can't encrypt stays where it is.
+# A SQLite database and its log are renamed as one. With a second argument, a file that this clone can't encrypt stays where it is.
 place() {
   (top=$PWD; cd "$1"; find . ! -name . \\( ! -type d -o -empty \\) -exec sh -ec '
     top=$1 guard=$2; shift 2
+    differs() { for e in "" -wal -journal; do [ ! -e "$db$e" ] || cmp -s "$from$e" "$db$e" || return 0; done; return 1; }
     for file do
       to=$top rest=\${file#./} filter=
       [ -z "$guard" ] || filter=$(git -C "$top" check-attr filter -- "$file")
@@ -104,6 +105,12 @@ place() {
       done
       to=$to/$rest
       if [ -d "$file" ] && [ ! -L "$file" ]; then mkdir "$to" 2>/dev/null || :; continue; fi
+      case $file in *-wal|*-journal) end=-\${file##*-};; *) end=;; esac
+      from=\${file%"$end"} db=\${to%"$end"}
+      if [ -n "$end" ] || [ -e "$from-wal" ] || [ -e "$from-journal" ] || [ -e "$db-wal" ] || [ -e "$db-journal" ]; then
+        while [ -f "$from" ] && [ "$(head -c 15 "$from")" = "SQLite format 3" ] && differs; do db=$db${FILE_SUFFIX}; done
+        to=$db$end
+      fi
       while [ -e "$to" ] || [ -L "$to" ]; do
         if [ -L "$file" ]; then [ "$(readlink "$file")" != "$(readlink "$to")" ] || continue 2
         elif [ -f "$to" ] && [ ! -L "$to" ] && cmp -s "$file" "$to"; then continue 2; fi

@@ -1,15 +1,7 @@
-// What a restore does, as data. The command runs these steps, and RESTORE.md prints them as shell commands.
-import { win32 } from 'node:path';
+// The steps that RESTORE.md prints as shell commands, and the names that it shares with the command.
 import type { Bytes } from '../../system/bytes';
-import {
-  decodeName,
-  routeWithin,
-  MERGE_FILES,
-  PATH_LISTS,
-  type Manifest,
-  type ManifestHistory,
-  type ManifestRepository,
-} from '../manifest';
+import { decodeName, MERGE_FILES, PATH_LISTS, type ManifestHistory } from '../manifest';
+import type { SiteLayout } from './layout';
 
 /** What comes after `refs/heads/` or `refs/tags/` when a name is taken, in the order in which they are tried. */
 export const NAME_PREFIXES = [
@@ -47,29 +39,14 @@ export type Step =
   | { kind: 'intents'; hasList: boolean; outdated: { path: Bytes; mode: string }[] }
   | { kind: 'merge'; parts: string[] };
 
-export interface SitePlan {
-  entry: ManifestRepository;
-  /** The folder's own name, for one that does not go inside its parent. */
-  name: string;
-  /** Its path in its parent, if it goes there. */
-  inside: Bytes | null;
-  /** Otherwise its path in the folder that holds its parent, as for a worktree beside its clone. */
-  alongside: Bytes | null;
-  steps: Step[];
-  children: SitePlan[];
+export function hasUncommittedWork({ parts }: SiteLayout): boolean {
+  return ['files', 'raw-names', 'staged', ...PATH_LISTS, ...MERGE_FILES].some((name) => parts.has(name));
 }
 
-function historySteps(
-  entry: ManifestRepository,
-  history: ManifestHistory,
-  parts: ReadonlySet<string>,
-  isLinked: boolean,
-): Step[] {
+function historySteps(layout: SiteLayout, history: ManifestHistory): Step[] {
+  const { entry, parts, isLinked } = layout;
   const { idLength, remotes, cloneFrom, needed, shallow, stashes, unreferenced, branch } = history;
   const submodulePath = entry.kind === 'submodule' && entry.inside ? decodeName(entry.inside) : null;
-  const hasChanges = ['files', 'raw-names', 'staged', ...PATH_LISTS, ...MERGE_FILES].some((name) =>
-    parts.has(name),
-  );
   const objects = {
     hasBundle: parts.has('commits.bundle'),
     hasPack: parts.has('objects.pack'),
@@ -88,7 +65,7 @@ function historySteps(
       kind: 'checkout',
       head: entry.head,
       branch: branch === null ? null : decodeName(branch),
-      hasChanges,
+      hasChanges: hasUncommittedWork(layout),
       skipped: ['deleted', 'replaced', 'only-in-index'].filter((name) => parts.has(name)),
     },
     parts.has('staged') && { kind: 'stage', hasIndexOnly: parts.has('only-in-index') },
@@ -96,7 +73,8 @@ function historySteps(
   return steps.filter((step) => step !== false);
 }
 
-function stepsOf(entry: ManifestRepository, parts: ReadonlySet<string>, parent?: ManifestRepository): Step[] {
+export function stepsOf(layout: SiteLayout): Step[] {
+  const { entry, parts } = layout;
   const { history, rawNames = [], privateFolders = [] } = entry;
   const files: Step = {
     kind: 'files',
@@ -107,38 +85,9 @@ function stepsOf(entry: ManifestRepository, parts: ReadonlySet<string>, parent?:
   if (!history) return [files];
   const outdated = history.outdatedIntents.map(({ path, mode }) => ({ path: decodeName(path), mode }));
   return [
-    ...historySteps(entry, history, parts, entry.kind === 'worktree' && Boolean(parent?.history)),
+    ...historySteps(layout, history),
     files,
     { kind: 'intents', hasList: parts.has('intent-to-add'), outdated },
     { kind: 'merge', parts: MERGE_FILES.filter((name) => parts.has(name)) },
   ];
-}
-
-/** One plan for each outermost folder of the rescue. */
-export function planRestore({ repositories, entries }: Manifest): SitePlan[] {
-  const parts = new Map(repositories.map(({ folder }) => [folder, new Set<string>()]));
-  for (const { path } of entries) {
-    const [first, number, part = ''] = path.split('/', 3);
-    parts.get(`${first}/${number}`)?.add(part);
-  }
-  const plans = new Map<string | null, SitePlan>();
-  const outermost: SitePlan[] = [];
-  for (const entry of repositories) {
-    const parent = plans.get(entry.parent);
-    const siblings = parent?.children ?? outermost;
-    const ownName = win32.basename(entry.path).replace(/^[.-]+|[\0:]/g, '') || 'work';
-    const isTaken = siblings.some(({ name, inside }) => name === ownName && !inside);
-    const holder = parent?.inside && !entry.inside ? plans.get(parent.entry.parent) : undefined;
-    const plan: SitePlan = {
-      entry,
-      name: isTaken ? `${ownName}-${siblings.length + 1}` : ownName,
-      inside: parent && entry.inside ? decodeName(entry.inside) : null,
-      alongside: holder ? routeWithin(holder.entry.path, entry.path) : null,
-      steps: stepsOf(entry, parts.get(entry.folder) as Set<string>, parent?.entry),
-      children: [],
-    };
-    plans.set(entry.folder, plan);
-    siblings.push(plan);
-  }
-  return outermost;
 }

@@ -1,20 +1,17 @@
-// Judges a folder before anything in it changes.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { Look, type ScanOptions } from '../../at-risk/look';
+import type { ScanOptions } from '../../at-risk/look';
 import { isDraft } from '../../at-risk/names';
-import { readWorkTree } from '../../at-risk/work-tree';
-import { readOperation } from '../../git/operation';
-import { inputLines } from '../../git/repository-git';
-import { pathIn, toText, type Bytes } from '../../system/bytes';
+import { toText, type Bytes } from '../../system/bytes';
 import { unlessAbsent } from '../../system/fault';
-import type { Checkout } from './checkout';
-import { readList, type RescuedSite } from './contents';
-import { placerFor } from './run-files';
-import { RefPlan } from './run-refs';
-import { Refusal, type SiteRun } from './site-run';
-import type { SitePlan } from './steps';
 import { isRescueAt } from '../sniff';
+import { Checkout } from './checkout';
+import type { RescuedSite } from './contents';
+import { readJournal, type Journal } from './journal';
+import type { SiteLayout } from './layout';
+import type { OpenedRescue } from './open';
+import { FilePlacer } from './place-file';
+import { Refusal } from './refusal';
 
 /** People put the rescue file into the folder that it is meant for, where it is no work of that folder's. */
 export function entriesOf(folder: string): string[] {
@@ -22,112 +19,52 @@ export function entriesOf(folder: string): string[] {
   return unlessAbsent([], () => readdirSync(folder)).filter((name) => !isOurs(name));
 }
 
-async function holdsCommits(checkout: Checkout, { bundle, refs, entry }: RescuedSite): Promise<boolean> {
-  const stashes = await checkout.stashes();
-  const commits = [...bundle.tips.map(({ id }) => id), ...(entry.head ? [entry.head] : [])].filter(
-    (id) => !stashes.has(id),
-  );
-  if ((await checkout.present(commits)).size < new Set(commits).size) return false;
-  const unreachable =
-    commits.length > 0
-      ? await checkout.git.lines(['rev-list', '-n', '1', '--stdin', '--not', '--all'], inputLines(commits))
-      : [];
-  // A tag is work of its own, even on a commit that is here.
-  const tags = new Set(
-    [...(await RefPlan.read(checkout)).ids]
-      .filter(([name]) => name.startsWith('refs/tags/'))
-      .map(([, id]) => id),
-  );
-  const missing = refs.filter(({ name, id }) => name.startsWith('refs/tags/') && !tags.has(id));
-  return unreachable.length === 0 && missing.length === 0;
-}
+/** One site of a rescue, and the folder that it goes into. */
+export class Target {
+  readonly site: RescuedSite;
+  /** What a killed restore left here, as it was before this one began. */
+  readonly unfinished: Journal | null;
+  /** The same site in a copy that the incoming work was carried on from. */
+  superseded?: RescuedSite;
+  /** The checkout that this folder is to become a linked worktree of, since that one has work of its own. */
+  besideOf?: Target;
+  private opened: Checkout | null = null;
 
-async function holdsIndex({ git }: Checkout, site: RescuedSite): Promise<boolean> {
-  const wanted = readList(site, 'staged').filter((line) => !line.startsWith('0 '));
-  const entries = new Set<Bytes>();
-  if (wanted.length > 0) await git.indexRecords(['--stage'], (record) => entries.add(record));
-  return wanted.every((line) => entries.has(line));
-}
-
-/** Whether the folder has all of the site's work already, by whatever way it came there. */
-export async function holdsWork(run: SiteRun): Promise<boolean> {
-  const { site, existingCheckout: checkout } = run;
-  if (run.journal !== null || (site.entry.history && (!checkout || checkout.hasNoIndex))) return false;
-  const placer = placerFor(run);
-  for (const [path, content] of site.files) if (!(await placer.locate(path, content)).isThere) return false;
-  const isDeleted = (path: Bytes) => site.files.has(path) || placer.statsOf(path)?.isDirectory() !== false;
-  if (!checkout || !site.entry.history) return true;
-  return (
-    readList(site, 'deleted').every(isDeleted) &&
-    (await holdsIndex(checkout, site)) &&
-    holdsCommits(checkout, site)
-  );
-}
-
-/** The same history is decided by commits, since a sandbox's remote is often a proxy with another address. */
-export async function hasSameHistory(
-  checkout: Checkout,
-  { entry }: RescuedSite,
-  mayFetch: boolean,
-): Promise<boolean> {
-  const landmarks = entry.history?.landmarks ?? [];
-  if ((await checkout.git.lines(['rev-list', '-n', '1', '--all'])).length === 0) return true;
-  if ((await checkout.present(landmarks)).size > 0) return true;
-  // A clone that is behind lacks them all, but its own remote gives one out.
-  return mayFetch && landmarks[0] !== undefined && checkout.fetch(landmarks[0]);
-}
-
-async function ownWork(run: SiteRun, options: ScanOptions): Promise<string | undefined> {
-  const { checkout, folder, site } = run;
-  const { repository, git } = checkout;
-  if (checkout.hasNoIndex && (run.parent || entriesOf(folder).length === 1)) return undefined;
-  const look = new Look(options);
-  const { files } = await readWorkTree(look, git, { repository, folder });
-  const operation = readOperation(repository, null);
-  const changed = files.find(({ state, path }) => state !== 'untracked' || !isRescueAt(pathIn(folder, path)));
-  if (changed) return `uncommitted changes, such as ${toText(changed.path)}`;
-  if (operation) return `a ${operation.kind} in progress`;
-  const head = await checkout.head();
-  const isOurs = head === null || head === site.entry.head;
-  const alone = isOurs
-    ? []
-    : await git.lines(['rev-list', '-n', '1', 'HEAD', '--not', '--branches', '--tags', '--remotes']);
-  return alone.length > 0 ? 'a commit on no branch' : undefined;
-}
-
-export function otherHistory({ folder, site }: SiteRun): Refusal {
-  const base = site.entry.history?.needed[0];
-  const detail = base ? ` The work builds on commit ${base}, which neither it nor its remotes have.` : '';
-  return new Refusal(
-    'OTHER_HISTORY',
-    `${folder} has another history than the rescue.${detail} Restore into a clone of the right project, or into a new folder`,
-  );
-}
-
-/** Throws a refusal unless the site can be restored into its folder by adding alone. */
-export async function requireReady(
-  run: SiteRun,
-  plan: SitePlan,
-  options: ScanOptions,
-  mayFetch: boolean,
-): Promise<void> {
-  const { folder, site, existingCheckout: checkout } = run;
-  if (run.journal !== null) return;
-  if (checkout && site.entry.history) {
-    const work = await ownWork(run, options);
-    const isSame = await hasSameHistory(checkout, site, mayFetch && !work);
-    const mayBeBehind = site.entry.history.needed.length > 0 && (work !== undefined || !mayFetch);
-    if (!isSame && !mayBeBehind) throw otherHistory(run);
-    if (work) throw new Refusal('OWN_WORK', `${folder} has work of its own: ${work}`);
-    return;
+  constructor(
+    readonly rescue: OpenedRescue,
+    readonly options: ScanOptions,
+    readonly layout: SiteLayout,
+    readonly folder: string,
+    readonly parent?: Target,
+  ) {
+    this.site = rescue.sites.find(({ entry }) => entry.folder === layout.entry.folder) as RescuedSite;
+    this.unfinished = readJournal(folder);
   }
-  // A checkout whose history could not be rescued gets its files, and a folder inside its parent is the parent's to judge.
-  if (plan.inside !== null || (checkout && site.entry.kind !== 'folder')) return;
-  const expected = new Set(plan.children.map(({ inside }) => inside && toText(inside).split('/')[0]));
-  const stranger = entriesOf(folder).find((name) => site.entry.history || !expected.has(name));
-  if (stranger)
-    throw new Refusal(
-      'IN_THE_WAY',
-      `${folder} is not empty, and is no checkout of the rescued project. Restore into a new or empty folder`,
-    );
+
+  /** Null until the folder is one. */
+  get existingCheckout(): Checkout | null {
+    return (this.opened ??= Checkout.at(this.folder, this.options.git));
+  }
+
+  get checkout(): Checkout {
+    if (!this.existingCheckout)
+      throw new Refusal('IN_THE_WAY', `${this.folder} has a .git that is no checkout`);
+    return this.existingCheckout;
+  }
+
+  /** For what belongs to this rescue but not among the project's files. */
+  get sideFolder(): string {
+    const gitDir = this.existingCheckout?.repository.gitDir;
+    return gitDir ? join(gitDir, 'run-context', this.rescue.id) : join(this.folder, 'unsaved.rescued');
+  }
+
+  absolute(path: Bytes): string {
+    return join(this.folder, toText(path));
+  }
+
+  /** With `gone`, it sees the folder as it will be once those paths are removed. */
+  placer(gone?: ReadonlySet<Bytes>): FilePlacer {
+    const repository = this.existingCheckout?.repository;
+    return new FilePlacer(this.folder, repository ? [repository.gitDir, repository.commonDir] : [], gone);
+  }
 }

@@ -7,20 +7,20 @@ import { isInside } from '../../system/paths';
 import { routeWithin } from '../manifest';
 import type { OpenedRescue } from './open';
 import { FilePlacer } from './place-file';
-import type { Job } from './restore';
+import type { Target } from './target';
 
 /** The restored file that an editor was editing. */
-function targetOf(name: string, jobs: readonly Job[]): string | null {
-  const [job] = jobs
-    .filter(({ plan }) => isInside(plan.entry.path, name, 'win32'))
-    .sort((a, b) => b.plan.entry.path.length - a.plan.entry.path.length);
-  const route = job && routeWithin(job.plan.entry.path, name);
-  return job && route ? join(job.run.folder, toText(route)) : null;
+function editedFile(name: string, targets: readonly Target[]): string | null {
+  const [target] = targets
+    .filter(({ site }) => isInside(site.entry.path, name, 'win32'))
+    .sort((a, b) => b.site.entry.path.length - a.site.entry.path.length);
+  const route = target && routeWithin(target.site.entry.path, name);
+  return target && route ? target.absolute(route) : null;
 }
 
 export async function placeUnsaved(
   { unsaved, manifest }: OpenedRescue,
-  jobs: readonly Job[],
+  targets: readonly Target[],
   folder: string,
   dryRun: boolean,
 ) {
@@ -33,7 +33,7 @@ export async function placeUnsaved(
     const file = dryRun
       ? wanted
       : await new FilePlacer(folder).place(wanted, { ...content, link: undefined });
-    placed.push({ name, file: join(folder, toText(file)), target: targetOf(name, jobs) });
+    placed.push({ name, file: join(folder, toText(file)), target: editedFile(name, targets) });
   }
   return placed;
 }

@@ -1,0 +1,63 @@
+// Works out all that a restore would do to one folder, and refuses what it must not do. Nothing here changes it.
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import type { Checkout } from './checkout';
+import * as checks from './checks';
+import { planFiles, type FilePlan } from './plan-files';
+import { planRefs, type RefPlan } from './plan-refs';
+import { loadObjects } from './run-repository';
+import type { Target } from './target';
+import { noVersions, readVersions } from './versions';
+
+export interface SitePlan {
+  target: Target;
+  /** Null where there is no repository to plan against: in a plain folder, and before a clone is made. */
+  refs: RefPlan | null;
+  files: FilePlan;
+  /** The room that it needs. */
+  bytes: number;
+  /** The folder in which the rescue's objects wait until the plan is carried out. */
+  quarantine?: string;
+}
+
+/** `checkout` must have the rescue's objects. */
+export async function planSite(target: Target, checkout: Checkout | null): Promise<SitePlan> {
+  const refs = checkout && (await planRefs(target, checkout));
+  const versions =
+    checkout && refs && target.existingCheckout
+      ? await readVersions(target, checkout, { base: refs.from.commit, goal: refs.to.commit })
+      : noVersions();
+  const files = await planFiles(target, versions);
+  if (checkout && refs) checks.requireUnlocked(target, checkout, refs);
+  checks.requireWritable(target, files, refs);
+  return { target, refs, files, bytes: await checks.roomNeeded(target, checkout, files) };
+}
+
+/** The worktrees of one repository share their objects, and so their quarantine. */
+function quarantineFor({ rescue }: Target, { repository }: Checkout): string {
+  return join(
+    rescue.scratch,
+    `objects-${createHash('sha256').update(repository.commonDir).digest('hex').slice(0, 16)}`,
+  );
+}
+
+/** The plan for a folder as it is now, before any site has been restored. */
+export async function planInAdvance(target: Target): Promise<SitePlan> {
+  const { site, rescue, unfinished, existingCheckout, besideOf, parent } = target;
+  const owner = site.entry.history && (existingCheckout ? target : besideOf);
+  if (owner !== target) checks.requireEmpty(target);
+  if (!owner) return planSite(target, null);
+
+  const quarantine = quarantineFor(target, owner.checkout);
+  const checkout = owner.checkout.withQuarantine(quarantine);
+  if (unfinished?.rescue !== rescue.id) await checks.requireSameHistory(owner, checkout);
+  if (existingCheckout) checks.requireNoOperation(target);
+  try {
+    await loadObjects(target, checkout);
+  } catch (error) {
+    // An inner site whose commits can't be had does not keep the others back. It fails again in its turn, and says why.
+    if (parent) return planSite(target, null);
+    throw error;
+  }
+  return { ...(await planSite(target, checkout)), quarantine };
+}
