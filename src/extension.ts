@@ -6,6 +6,7 @@ import { registerSaveNotice } from './editor/status/save-notice';
 import { registerAtRiskView } from './editor/views/at-risk-view';
 import { registerCapabilitiesView } from './editor/views/capabilities-view';
 import { registerExplanationView } from './editor/views/explanation-view';
+import { registerHistoryView } from './editor/views/history-view';
 import { vscode } from './editor/vscode';
 import { Contexts } from './editor/window/contexts';
 import { registerLog } from './editor/window/log';
@@ -25,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): RunContextApi {
     registerCapabilitiesView(state),
     registerExplanationView(state),
     registerAtRiskView(state),
+    registerHistoryView(state),
     registerCommands(state),
     registerSaveNotice(contexts, context.globalState),
     registerIntegrations(state),

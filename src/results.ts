@@ -82,3 +82,75 @@ export interface RestoreResult {
   /** What did not come back. */
   warnings: string[];
 }
+
+/** One safety copy. What a copy says of itself is null where it is damaged, encrypted to another key, or in the old layout. */
+export interface HistoryRow {
+  name: string;
+  /** In ISO 8601. */
+  createdAt: string;
+  thisWorkspace: boolean;
+  /** Its checkout's work is pushed, was restored elsewhere, or was dismissed. */
+  settled: boolean;
+  complete: boolean;
+  /** The same for all copies of one checkout. */
+  series: string;
+  owner: string | null;
+  project: string | null;
+  place: string | null;
+  folder: string | null;
+  branch: string | null;
+  counts: WorkCounts | null;
+  /** The first 50 paths that differ from the copy before, and how many there are. */
+  changed: string[];
+  changedCount: number;
+  pinned: boolean;
+  /** What was lost right after it, and whether that has been undone. */
+  lost: string[];
+  undone: boolean;
+  /** The first few things that it should hold, and does not. */
+  gaps: string[];
+  problem: 'damaged' | 'encrypted' | null;
+}
+
+/** What `restore --only` did. Paths start at the checkout's top. */
+export interface FilesResult extends Pick<
+  RestoreResult,
+  'outcome' | 'createdAt' | 'renamed' | 'unsaved' | 'warnings'
+> {
+  copy: string;
+  /** The files that are back in place, and those of them that took another version's place. */
+  restored: string[];
+  replaced: string[];
+  /** The commits and stashes that are back, in words. */
+  refs: string[];
+}
+
+export interface UndoResult extends FilesResult {
+  /** The losses that are still not undone, the latest first. */
+  otherLosses: { copy: string; lostAt: string; lost: string[]; minor: boolean }[];
+}
+
+export interface ForgetResult {
+  forgotten: string[];
+  /** The files whose very content is still in other copies. */
+  remaining: string[];
+  /** The destination is a host that may keep deleted objects. */
+  mayLinger: boolean;
+}
+
+export interface CopiesStatus {
+  /** A window, a watcher or a background copier is at work on this checkout. */
+  copying: boolean;
+  destination: string | null;
+  encrypted: boolean;
+  lastCopyAt: string | null;
+  /** All work is pushed or copied. Null when that can't be told. */
+  current: boolean | null;
+  /** What is neither, in sentences. */
+  uncovered: string[];
+  /** The work of other checkouts that waits to be restored. */
+  waiting: HistoryRow[];
+  /** What this owner's copies take at the destination. */
+  bytes: number;
+  problems: string[];
+}

@@ -46,6 +46,8 @@ export class AtRiskMonitor {
   /** Undefined until the first scan has answered. */
   scan?: Scan;
 
+  /** When the look that gave `scan` began, in milliseconds since 1970. */
+  private lookedAt = 0;
   private edited = new Set<string>();
   /** The end of the look that is running. Looks take turns, so that an older one never replaces a newer. */
   private turn: Promise<unknown> = Promise.resolve();
@@ -92,6 +94,13 @@ export class AtRiskMonitor {
     this.expect('everything');
   }
 
+  /** The scan once it shows every change that has been reported, so that a safety copy needs none of its own. */
+  async current(): Promise<{ scan: Scan; lookedAt: number } | undefined> {
+    await this.edits.flush();
+    await this.fullScans.flush();
+    return this.scan && { scan: this.scan, lookedAt: this.lookedAt };
+  }
+
   refresh(): Promise<void> {
     return this.fullScans.runNow();
   }
@@ -127,18 +136,20 @@ export class AtRiskMonitor {
   }
 
   private async lookAtEdits(): Promise<void> {
-    const paths = [...this.edited];
+    const [paths, began] = [[...this.edited], Date.now()];
     this.edited = new Set();
     const scan = this.scan && (await rescanPaths(this.scan, paths, this.scanOptions()));
-    if (!scan) this.poke();
+    if (scan) this.lookedAt = began;
+    else this.poke();
     this.unanswered.edits = this.edited.size > 0;
     this.accept(scan ?? this.scan);
   }
 
   private async lookAtAll(verify = false): Promise<void> {
-    const pokesBefore = this.pokes;
+    const [pokesBefore, began] = [this.pokes, Date.now()];
     const scan = await scanAtRisk(this.roots, { ...this.scanOptions(), verify });
     if (await this.watcher.watch(scan.sites.flatMap(pathsToWatch))) this.fullScans.request();
+    this.lookedAt = began;
     this.unanswered.everything = this.pokes !== pokesBefore;
     this.accept(scan);
   }

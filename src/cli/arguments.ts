@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { errorCode } from '../system/fault';
 
@@ -22,6 +21,11 @@ export const OPTIONS = {
   beside: { type: 'boolean' },
   from: { type: 'string' },
   list: { type: 'boolean' },
+  all: { type: 'boolean' },
+  at: { type: 'string' },
+  only: { type: 'string', multiple: true },
+  series: { type: 'boolean' },
+  keep: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
 } as const;
@@ -43,15 +47,26 @@ const ALLOWED = {
     'strict',
     'to',
     'watch',
+    'hook',
   ],
-  restore: ['json', 'into', 'beside', 'dry-run', 'from', 'list'],
+  restore: ['json', 'into', 'beside', 'dry-run', 'from', 'list', 'at', 'only', 'output', 'force'],
+  history: ['json', 'from', 'all'],
+  diff: ['from', 'at', 'only'],
+  undo: ['json', 'from', 'dry-run'],
+  forget: ['json', 'from', 'series', 'keep'],
+  start: ['to', 'force'],
+  stop: [],
+  status: ['json', 'from'],
+  key: [],
 } satisfies Record<string, Option[]>;
 
 /** The first option of each can't go with any of the others. */
 const CONFLICTS: readonly Option[][] = [
   ['format', 'json', 'verbose'],
-  ['hook', 'json', 'exit-code'],
-  ['output', 'to', 'watch'],
+  ['hook', 'json', 'exit-code', 'output', 'to', 'watch', 'dry-run'],
+  ['output', 'to', 'watch', 'only', 'beside', 'list'],
+  ['only', 'beside', 'list'],
+  ['keep', 'series'],
   ['watch', 'dry-run', 'strict'],
 ];
 
@@ -60,7 +75,7 @@ export type Values = ReturnType<typeof parse>['values'];
 
 export interface Call {
   command: CommandName;
-  /** The folders, or the rescue file. */
+  /** The folders, the rescue file, or the names of copies. */
   operands: string[];
   values: Values;
 }
@@ -80,12 +95,13 @@ function parse(args: string[]) {
 const commandNamed = (word: string | undefined) =>
   (Object.keys(ALLOWED) as CommandName[]).find((name) => name === word && name !== 'show');
 
-/** `restore` and `help` were once only folders' names, so a bare one still describes such a folder. */
-function namesFolder([word = '', ...rest]: string[], values: Values): boolean {
-  const isBare =
-    rest.length === 0 && Object.keys(values).every((option) => ALLOWED.show.includes(option as 'json'));
-  return ['restore', 'help'].includes(word) && isBare && existsSync(`${word}/.`);
-}
+/** What the one operand of a command is, where that is no folder. */
+const OPERANDS: Partial<Record<CommandName, string>> = {
+  restore: 'file',
+  history: 'path',
+  diff: 'copy',
+  undo: 'copy',
+};
 
 function checkOptions({ command, values }: Call): void {
   const given = Object.keys(values) as Option[];
@@ -103,19 +119,17 @@ function checkOptions({ command, values }: Call): void {
 
 export function parseCall(args: string[]): Call {
   const { values, positionals } = parse(args);
-  const isFolder = namesFolder(positionals, values);
-  if (positionals[0] === 'help' && !isFolder)
+  if (positionals[0] === 'help')
     return { command: commandNamed(positionals[1]) ?? 'show', operands: [], values: { help: true } };
-  const named = isFolder ? undefined : commandNamed(positionals[0]);
+  const named = commandNamed(positionals[0]);
   const call: Call = { command: named ?? 'show', operands: positionals.slice(named ? 1 : 0), values };
   if (values.help || values.version) return call;
 
   const [operand, extra] = call.operands;
   if (extra !== undefined && !named) throw new UsageError(`Unknown command ${String(operand)}`);
-  if (extra !== undefined && named !== 'at-risk')
-    throw new UsageError(
-      `Only one ${named === 'restore' ? 'file' : 'folder'} can be given, not also ${extra}`,
-    );
+  if (extra !== undefined && named !== 'at-risk' && named !== 'forget')
+    throw new UsageError(`Only one ${OPERANDS[call.command] ?? 'folder'} can be given, not also ${extra}`);
+  if (operand !== undefined && named === 'key') throw new UsageError('key takes no operand');
   checkOptions(call);
   return call;
 }

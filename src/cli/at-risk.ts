@@ -5,13 +5,13 @@ import { requireFolder } from '../library/session';
 import { atRiskText } from '../present/terminal';
 import type { Call } from './arguments';
 import { paintFor, printJson, scanOptions, type Console } from './console';
-import { hookCommand } from './hook';
+import { stopHook } from './hook';
 
 const WORK_AT_RISK = 3;
 
 export async function atRiskCommand(call: Call, io: Console): Promise<number> {
   const { operands, values } = call;
-  if (values.hook !== undefined) return hookCommand(call, io);
+  if (values.hook !== undefined) return stopHook(call, io);
   const folders = operands.length > 0 ? operands : ['.'];
   folders.forEach(requireFolder);
   const options = { ...(await scanOptions(folders, io)), verify: values.verify };

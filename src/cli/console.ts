@@ -22,6 +22,10 @@ export interface Console {
   signal: AbortSignal;
   /** How long the command may take to end by itself after such a signal. */
   graceMs: number;
+  /** How long a stop hook may take before it answers with what it knows. */
+  hookLimitMs: number;
+  /** The program and the arguments that start this command again. */
+  command: readonly string[];
 }
 
 export function paintFor(output: Output, env: Env): Paint {

@@ -8,8 +8,18 @@ Usage
   run-context id [folder]                     Print the workspace id
   run-context at-risk [folder…]               List work that only this machine has
   run-context rescue [folder] --output FILE   Write that work to one .tar.gz
-  run-context rescue [folder] --to DEST       Make a safety copy; --watch keeps copying
-  run-context restore FILE                    Bring the work back, and destroy nothing
+  run-context restore FILE                    Bring that work back
+
+Safety copies
+  run-context start [folder] [--to DEST]      Keep copying in the background, until stop
+  run-context status [folder]                 Say whether all work is pushed or copied
+  run-context history [PATH]                  List the copies
+  run-context diff [COPY]                     Show what has changed since a copy
+  run-context undo [COPY]                     Bring back what a command wiped
+  run-context restore [COPY] --from DEST      Bring work back from another machine
+  run-context forget COPY…                    Remove copies
+  run-context key                             Print a new key to encrypt them with
+
   run-context help COMMAND                    Explain one command
 
 Options
@@ -61,9 +71,10 @@ Usage
 
 Options
   -o, --output FILE        Where the file goes; - for standard output
-  --force                  Replace FILE if it exists
-  --to DEST                Make a safety copy, if anything changed. DEST is a folder or git+URL
+  --force                  Replace FILE if it exists, or start afresh in a DEST that is gone
+  --to DEST                Make a safety copy, if anything changed. See help start for DEST
   --watch                  Keep copying until stopped
+  --hook AGENT             Copy before a tool of claude, codex, copilot or cursor runs
   --include-ignored PATH   Also take this ignored file, folder or glob; can be repeated
   --exclude GLOB           Leave these files out; can be repeated
   --max-size SIZE          Leave out the largest files to stay under SIZE, such as 100MB
@@ -75,21 +86,113 @@ Examples
   run-context rescue --output ../widget.tar.gz --include-ignored .env
   run-context rescue --to /persist/run-context --watch
 `,
-  restore: `Bring rescued work back. It only adds: nothing in the folder is deleted or overwritten.
+  restore: `Bring work back. A file is replaced only if a commit or a safety copy has it, and undo reverses that.
 
 Usage
-  run-context restore FILE [options]          FILE can be - for standard input
-  run-context restore --from DEST [options]   Take the newest safety copy of this workspace
+  run-context restore FILE [options]     FILE is a rescue file, or - for standard input
+  run-context restore [COPY] [options]   With no COPY, the newest work of this workspace
 
 Options
-  --into FOLDER   A clean clone, or a folder that is empty or missing. The current one by default
-  --beside        Restore into FOLDER-restored, where FOLDER has work of its own
-  --list          List the safety copies in DEST
-  --dry-run       Say what would come back, and change nothing
-  --json          Print JSON in place of text
+  --from DEST         Where the copies are, if not where this checkout's go
+  --into FOLDER       A clone, or a folder that is empty or missing. The current one by default
+  --beside            Restore into FOLDER-restored, where FOLDER has work in the way
+  --at TIME           The newest copy at or before TIME: ISO 8601, HH:MM, or a span such as 20m
+  --only PATH         Restore this file or folder alone, in place; can be repeated
+  -o, --output FILE   Write the copy as a rescue file; - for standard output. --force replaces it
+  --list              List all copies in DEST
+  --dry-run           Say what would come back, and change nothing
+  --json              Print JSON in place of text
 
 Examples
   run-context restore ../widget.tar.gz
   run-context restore --from /persist/run-context --into widget
+  run-context restore --at 20m --only src/main.py
+`,
+  history: `List the safety copies of this workspace, newest first.
+
+Usage
+  run-context history [PATH] [--from DEST] [--all] [--json]
+
+With PATH, only the copies in which that file changed. --all adds other workspaces and owners.
+
+Examples
+  run-context history src/main.py
+`,
+  diff: `Print a patch from a safety copy to the files as they are now.
+
+Usage
+  run-context diff [COPY] [--at TIME] [--only PATH]… [--from DEST]
+
+TIME is ISO 8601, HH:MM, or a span ago such as 20m. With neither COPY nor TIME, the last copy.
+
+Examples
+  run-context diff --at 20m --only src/main.py
+`,
+  undo: `Bring back what the last loss took, such as a reset, a clean or a restore. Later work stays.
+
+Usage
+  run-context undo [COPY] [--from DEST] [--dry-run] [--json]
+
+COPY is the copy from before an earlier loss. A file that was edited since stays, and the old one goes beside it.
+
+Examples
+  run-context undo --dry-run
+`,
+  forget: `Remove safety copies for good. The others still restore.
+
+Usage
+  run-context forget COPY… [--from DEST] [--series | --keep] [--json]
+
+Options
+  --series   Remove all copies of that checkout
+  --keep     Remove nothing, and only stop offering that checkout's work
+
+Examples
+  run-context forget 20270105T091500123Z-0123456789ab --series
+`,
+  start: `Keep making safety copies in the background, of linked worktrees too.
+
+Usage
+  run-context start [folder] [--to DEST] [--force]
+
+DEST
+  FOLDER               A folder that outlasts this one. On a machine that lasts, one is chosen for you
+  s3://BUCKET/PREFIX   A bucket, through rclone, with the usual AWS_* variables
+  rclone:REMOTE:PATH   Whatever your rclone config reaches
+  git+URL              A private repository
+  git+origin           The project's own remote. This needs a key: see help key
+
+--force starts afresh in a folder that was there before, and is gone.
+
+Examples
+  run-context start --to s3://team-bucket/copies
+`,
+  stop: `Make a last safety copy, and end the background copier.
+
+Usage
+  run-context stop [folder]
+
+Examples
+  run-context stop ~/code/widget
+`,
+  status: `Say whether all work is pushed or copied, and whether other work is waiting. It writes nothing.
+
+Usage
+  run-context status [folder] [--from DEST] [--json]
+
+Exit codes: 0 when all work is pushed or copied, 3 when some is not, 1 when it can't tell.
+
+Examples
+  run-context status && echo 'Safe to go'
+`,
+  key: `Print a new age key. With it in RUN_CONTEXT_KEY, all safety copies are encrypted.
+
+Usage
+  run-context key
+
+Keep it somewhere that outlasts the machine. Without it, no copy can be read.
+
+Examples
+  run-context key | gh secret set RUN_CONTEXT_KEY --user
 `,
 };

@@ -1,111 +1,77 @@
-// A coding agent's stop hook. It holds the agent once, where stopping would lose work.
-import { createHash } from 'node:crypto';
-import { writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+// A coding agent's hooks. One copies before a tool runs, and one holds the agent once where stopping would lose work.
 import { join } from 'node:path';
-import { addAbortSignal } from 'node:stream';
-import { text } from 'node:stream/consumers';
-import { assessExposure, type Exposure } from '../at-risk/exposure';
-import type { ScanOptions } from '../at-risk/look';
-import { scanAtRisk } from '../at-risk/scan';
-import { requireFolder } from '../library/session';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startInBackground } from '../git/runner';
 import { holdReason } from '../present/at-risk';
-import { openAllowedDestination } from '../safety/choose-destination';
+import { CheckoutCopies } from '../safety/checkout-copies';
 import { Copier } from '../safety/copier';
-import { errorMessage } from '../system/fault';
-import { isRecord, parseJson } from '../system/json';
-import { UsageError, type Call } from './arguments';
+import { knownAddress } from '../safety/presence';
+import { checkBeforeStop, type StopCheck } from '../safety/stop-check';
+import { tryLock } from '../system/lock';
+import { readHookCall } from './agents';
+import type { Call } from './arguments';
+import { BACKGROUND_JOB } from './background';
 import { scanOptions, warn, type Console } from './console';
-import { isWithheldFile } from '../safety/unasked';
+import { checkoutAt, type Checkout } from './copies';
 
-type Input = Record<string, unknown>;
+const UNKNOWN =
+  'Work here does not last, and it could not be checked whether all of it is pushed. Commit and push your work, or tell the user that it may be lost.';
 
-interface Agent {
-  /** Resolves to false when this stop follows one that was held. */
-  mayHold: (input: Input) => boolean | Promise<boolean>;
-  hold: (reason: string) => object;
-}
-
-const INPUT_TIMEOUT_MS = 5000;
-const block = (reason: string) => ({ decision: 'block', reason });
-const isFirstStop = (input: Input) => input.stop_hook_active !== true;
-
-/** Copilot does not say that it was held, so a file remembers it. Where that can't be written, it is never held. */
-function claimSession({ sessionId, session_id, cwd }: Input): Promise<boolean> {
-  const key = createHash('sha256')
-    .update(JSON.stringify([sessionId ?? session_id, cwd]))
-    .digest('hex')
-    .slice(0, 16);
-  return writeFile(join(tmpdir(), `run-context-held-${key}`), '', { flag: 'wx' }).then(
-    () => true,
-    () => false,
+export async function stopHook(call: Call, io: Console): Promise<number> {
+  const { agent, input, folders } = await readHookCall(call, io);
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(), io.hookLimitMs);
+  const signal = AbortSignal.any([io.signal, limit.signal]);
+  const tops = await Promise.all(folders.map(async (folder) => (await checkoutAt(folder, io)).top));
+  const options = await scanOptions(tops, { env: io.env, signal });
+  const unfinished: StopCheck = { unread: ['The check did not finish in time'], warnings: [] };
+  const timedOut = new Promise<StopCheck>((resolve) =>
+    limit.signal.addEventListener('abort', () => resolve(unfinished)),
   );
+  const { doomed, unread, warnings } = await Promise.race([timedOut, checkBeforeStop(options)]).finally(() =>
+    clearTimeout(timer),
+  );
+
+  const said = [...warnings, ...unread];
+  for (const sentence of said) warn(io, sentence);
+  const reason = doomed
+    ? holdReason(doomed, options.place)
+    : unread.length > 0 && options.place.losesWork && UNKNOWN;
+  const answer = {
+    ...(reason && (await agent.mayHold(input)) && agent.hold(reason, input)),
+    ...(said.length > 0 && agent.tell?.(`Run Context: ${said.slice(0, 3).join('. ')}`)),
+  };
+  if (Object.keys(answer).length > 0) io.stdout.write(`${JSON.stringify(answer)}\n`);
+  return 0;
 }
 
-const AGENTS = new Map<string | undefined, Agent>([
-  ['claude', { mayHold: isFirstStop, hold: block }],
-  ['codex', { mayHold: isFirstStop, hold: block }],
-  ['copilot', { mayHold: (input) => isFirstStop(input) && claimSession(input), hold: block }],
-  // A run that the user aborted is not started again.
-  [
-    'cursor',
-    {
-      mayHold: ({ loop_count, status }) => !loop_count && status !== 'aborted',
-      hold: (reason) => ({ followup_message: reason }),
-    },
-  ],
-]);
-
-async function readInput({ stdin }: Console): Promise<Input> {
-  const input = stdin.isTTY
-    ? undefined
-    : parseJson(await text(addAbortSignal(AbortSignal.timeout(INPUT_TIMEOUT_MS), stdin)));
-  if (!isRecord(input)) throw new Error("--hook needs the agent's JSON on standard input");
-  return input;
+async function copierFor({ top, options }: Checkout): Promise<Copier | undefined> {
+  const address = knownAddress(top, options, true);
+  return address && address.kind !== 'computer'
+    ? new Copier(await CheckoutCopies.open(top, address, () => options))
+    : undefined;
 }
 
-/** Resolves to whether the work is now in a safety copy that outlasts it. */
-async function copyWork(options: ScanOptions, io: Console): Promise<boolean> {
-  const { to, maxSize, include } = options.place.facts.declared.safetyCopies;
-  if (!to) return false;
-  try {
-    const destination = openAllowedDestination(to, () => options);
-    let isSafe = true;
-    for (const root of options.place.roots) {
-      const { isTemporary, uncovered } = await new Copier(root, destination).copy({
-        options,
-        maxSize,
-        include,
-      });
-      for (const { sentence } of uncovered) warn(io, sentence);
-      isSafe &&= !isTemporary && uncovered.every(isWithheldFile);
-    }
-    return isSafe;
-  } catch (error) {
-    warn(io, `No safety copy was made: ${errorMessage(error)}`);
-    return false;
+/** It prints nothing, since any answer would steer the agent. */
+export async function toolHook(call: Call, io: Console): Promise<number> {
+  for (const folder of (await readHookCall(call, io)).folders) {
+    const checkout = await checkoutAt(folder, io);
+    const job = await (await copierFor(checkout))?.copyBeforeTool();
+    if (job) startInBackground(io.command, ['rescue', checkout.top], { ...io.env, [BACKGROUND_JOB]: job });
   }
+  return 0;
 }
 
-async function findExposure(options: ScanOptions): Promise<Exposure> {
-  const look = async (verify: boolean) =>
-    assessExposure(await scanAtRisk(options.place.roots, { ...options, verify }), options.place);
-  const offline = await look(false);
-  return offline.groups.some(({ kind }) => kind === 'unsure') ? look(true) : offline;
-}
-
-export async function hookCommand({ operands, values }: Call, io: Console): Promise<number> {
-  const agent = AGENTS.get(values.hook);
-  if (!agent) throw new UsageError(`--hook takes ${[...AGENTS.keys()].join(', ')}`);
-  const input = await readInput(io);
-  const named = [input.workspace_roots ?? input.cwd].flat().filter((folder) => typeof folder === 'string');
-  const folders = [operands, named, ['.']].find(({ length }) => length > 0) as string[];
-  folders.forEach(requireFolder);
-
-  const options = { ...(await scanOptions(folders, io)), ownWorktreeOnly: true };
-  if ((await copyWork(options, io)) || !options.place.losesWork) return 0;
-  const exposure = await findExposure(options);
-  if (exposure.doomed > 0 && (await agent.mayHold(input)))
-    io.stdout.write(`${JSON.stringify(agent.hold(holdReason(exposure, options.place)))}\n`);
+/** What the tool hook leaves to a process of its own. Of those that would wait for a paced destination, one is enough. */
+export async function finishToolHook({ operands: [folder = '.'] }: Call, io: Console): Promise<number> {
+  const copier = await copierFor(await checkoutAt(folder, io));
+  const release = copier && (await tryLock(join(copier.copies.localFolder, 'queue.lock')));
+  if (!copier || !release) return 0;
+  await sleep(await copier.restMs(), undefined, { signal: io.signal })
+    .catch(() => undefined)
+    .finally(release);
+  await copier.send();
+  const { last } = await copier.copies.writer.local.read();
+  if (io.env[BACKGROUND_JOB] === 'copy' || last?.isBroken) await copier.copyAll({});
   return 0;
 }

@@ -3,8 +3,10 @@ import { errorMessage } from '../system/fault';
 import { visible } from '../system/text';
 import { parseCall, UsageError, type Call, type CommandName } from './arguments';
 import { atRiskCommand } from './at-risk';
+import { keyCommand, startCommand, statusCommand, stopCommand } from './background';
 import type { Console } from './console';
 import { HELP } from './help';
+import { diffCommand, forgetCommand, historyCommand, undoCommand } from './history';
 import { idCommand } from './id';
 import { rescueCommand } from './rescue';
 import { restoreCommand } from './restore';
@@ -16,6 +18,14 @@ const COMMANDS: Record<CommandName, (call: Call, io: Console) => Promise<number>
   'at-risk': atRiskCommand,
   rescue: rescueCommand,
   restore: restoreCommand,
+  history: historyCommand,
+  diff: diffCommand,
+  undo: undoCommand,
+  forget: forgetCommand,
+  start: startCommand,
+  stop: stopCommand,
+  status: statusCommand,
+  key: keyCommand,
 };
 
 /** Resolves to the exit code. */

@@ -1,9 +1,12 @@
+import { isSea } from 'node:sea';
 import { errorCode } from '../system/fault';
 import type { Console } from './console';
 import { main } from './main';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const GRACE_MS = 2000;
+/** Copilot goes on without an answer after 30 s. */
+const HOOK_LIMIT_MS = 25_000;
 
 /** Runs the command line on a process's own arguments, streams and signals. */
 export async function runInProcess(host: NodeJS.Process): Promise<void> {
@@ -15,6 +18,9 @@ export async function runInProcess(host: NodeJS.Process): Promise<void> {
     stderr,
     signal: interrupt.signal,
     graceMs: GRACE_MS,
+    hookLimitMs: HOOK_LIMIT_MS,
+    // In a single executable, the script's place among the arguments holds the program's own name.
+    command: isSea() ? [host.execPath] : [host.execPath, ...host.execArgv, ...host.argv.slice(1, 2)],
     // Opening standard input takes time, and few commands read it.
     get stdin() {
       return host.stdin;

@@ -7,10 +7,14 @@ import { requireFolder } from '../library/session';
 import { storageWarning } from '../present/headline';
 import { rescueSummary } from '../present/rescue';
 import type { RescueResult } from '../results';
+import { checkoutTop } from '../safety/checkout-identity';
+import { knownAddress } from '../safety/presence';
 import { errorCode, errorMessage } from '../system/fault';
 import { withScratch } from '../system/scratch';
 import { UsageError, type Call } from './arguments';
+import { BACKGROUND_JOB } from './background';
 import { print, printJson, scanOptions, warn, withProgress, type Console } from './console';
+import { finishToolHook, toolHook } from './hook';
 import { copyCommand } from './safety-copy';
 import { destinationOption, sizeOption } from './values';
 import { warnOfLeftOut, shellWord } from './rescue-words';
@@ -27,6 +31,8 @@ function rescueToPipe(root: string, job: RescueJob, io: Console): Promise<Rescue
 }
 
 export async function rescueCommand(call: Call, io: Console): Promise<number> {
+  if (call.values.hook !== undefined) return toolHook(call, io);
+  if (io.env[BACKGROUND_JOB]) return finishToolHook(call, io);
   const {
     operands: [root = '.'],
     values,
@@ -36,9 +42,11 @@ export async function rescueCommand(call: Call, io: Console): Promise<number> {
   requireFolder(root);
   const options = await scanOptions([root], io);
   if (!output) {
-    const address = destinationOption('--to', values.to, options.place);
+    const address =
+      destinationOption('--to', values.to, options.place) ??
+      knownAddress(checkoutTop(options.place.roots[0] as string, options.place), options);
     if (!address) throw new UsageError('rescue needs --output FILE, or --to DEST');
-    return copyCommand({ root, address, values, options, maxSize }, io);
+    return copyCommand({ address, values, options, maxSize }, io);
   }
 
   const isPiped = output === '-' && !dryRun;

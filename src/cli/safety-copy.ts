@@ -1,33 +1,23 @@
 // `rescue --to`: one safety copy, or with `--watch` one for each change.
 import { once } from 'node:events';
-import { join } from 'node:path';
 import type { ScanOptions } from '../at-risk/look';
 import type { DestinationAddress } from '../place/config/values';
 import { rescueSummary } from '../present/rescue';
-import { planRescue } from '../rescue/dry-run';
 import type { RescueResult } from '../results';
-import { openAllowedDestination } from '../safety/choose-destination';
-import { Copier, type CopyInputs, type CopyOutcome } from '../safety/copier';
-import type { Destination } from '../safety/destination';
-import { CopyScheduler, type CopyStatus } from '../safety/scheduler';
-import { findWorkToCopy } from '../safety/unasked';
+import { LAST_COPY_MS } from '../safety/background';
+import type { CopyInputs } from '../safety/capture/gather';
+import { CheckoutCopies } from '../safety/checkout-copies';
+import { Copier, type CopyOutcome } from '../safety/copier';
+import { WatchedCheckout, type WatchRequest } from '../safety/watched-checkout';
+import { sumOf } from '../system/lists';
 import { sentencesOf } from '../system/warning';
 import type { Values } from './arguments';
 import { print, printJson, scanOptions, warn, type Console } from './console';
-import { withoutCredential } from '../identity/clone-url';
-import { warnOfLeftOut, shellWord } from './rescue-words';
+import { shellWord, warnOfLeftOut } from './rescue-words';
 
-/** Kubernetes and Slurm wait 30 s after SIGTERM. */
-const LAST_COPY_MS = 25_000;
-const NOTHING = {
-  bytes: 0,
-  counts: { files: 0, unsaved: 0, commits: 0, stashes: 0 },
-  ignoredLeftOut: [],
-  otherLeftOut: [],
-};
+const NOTHING = { bytes: 0, counts: { files: 0, unsaved: 0, commits: 0, stashes: 0 } };
 
 interface CopyCall {
-  root: string;
   address: DestinationAddress;
   values: Values;
   options: ScanOptions;
@@ -36,103 +26,109 @@ interface CopyCall {
 
 type CopyResult = Omit<RescueResult, 'output'> & { output: string | null; written: boolean };
 
-function resultOf(
-  { copy, written, uncovered, isTemporary }: CopyOutcome,
-  { kind, label }: Destination,
+export function resultOf(
+  { copy, written, uncovered, leftOut, notices, isTemporary }: CopyOutcome,
+  label: string,
 ): CopyResult {
-  const warnings = [
+  const gaps = [
     ...sentencesOf(uncovered),
     ...(isTemporary ? [`${label} is itself lost along with the work, so a copy there protects nothing`] : []),
   ];
-  const output = copy && (kind === 'folder' ? join(label, copy.name) : copy.name);
+  const told = { complete: gaps.length === 0, warnings: [...gaps, ...notices] };
   return {
-    ...(written?.result ?? NOTHING),
-    output,
-    complete: warnings.length === 0,
-    warnings,
+    ...(written ?? NOTHING),
+    ...leftOut,
+    ...told,
+    output: copy?.name ?? null,
     written: written !== undefined,
   };
 }
 
-function describe(result: CopyResult, { label }: Destination): string {
+export function describe(result: CopyResult, label: string): string {
   if (result.written) return `${rescueSummary(result, 'Copied')} to ${label}`;
   return result.output ? `Nothing has changed since the last copy in ${label}` : 'There is no work to copy';
 }
 
-function inputsOf({ values, maxSize }: CopyCall, options: ScanOptions): CopyInputs {
-  const configured = options.place.facts.declared.safetyCopies;
-  const include = [...configured.include, ...(values['include-ignored'] ?? [])];
-  return { options, include, exclude: values.exclude, maxSize: maxSize ?? configured.maxSize };
-}
-
-/** Prints each copy, and each trouble once, when it begins. */
-function statusPrinter(destination: Destination, isJson: boolean, io: Console): (status: CopyStatus) => void {
+/** Tells of each copy, and of each trouble once, when it begins. */
+export function reporter(
+  onCopy: (result: CopyResult, line: string) => void,
+  onWarning: (sentence: string) => void,
+): Pick<WatchRequest, 'onStatus' | 'onOutcome'> {
   let told: string[] = [];
-  return (status) => {
-    if (status.state === 'pending') return;
-    const result = status.state === 'current' ? resultOf(status, destination) : undefined;
-    const trouble =
-      status.state === 'failed'
-        ? `No copy was made: ${status.problem}. Trying again.`
-        : `The copy to ${destination.label} is taking long`;
-    const warnings = result?.warnings ?? [trouble];
-    for (const warning of warnings) if (!told.includes(warning)) warn(io, warning);
+  const tell = (warnings: string[]) => {
+    for (const warning of warnings) if (!told.includes(warning)) onWarning(warning);
     told = warnings;
-    if (result?.written)
-      print(
-        io,
-        isJson ? JSON.stringify(result) : `${new Date().toISOString()} ${describe(result, destination)}`,
-      );
+  };
+  return {
+    onStatus(status) {
+      if (status.state === 'failed') tell([`No copy was made: ${status.problem}. Trying again.`]);
+      if (status.state === 'slow') tell(['The copy is taking long']);
+    },
+    onOutcome(outcome, { copies: { destination } }) {
+      // A file that is changing or waits for its turn is copied in a moment, with no word needed.
+      const lasting = outcome.uncovered.filter(({ kind }) => kind !== 'changed' && kind !== 'waiting');
+      tell(resultOf({ ...outcome, uncovered: lasting }, destination.label).warnings);
+      const result = resultOf(outcome, destination.label);
+      if (result.written)
+        onCopy(result, `${new Date().toISOString()} ${describe(result, destination.label)}`);
+    },
   };
 }
 
-async function watch(call: CopyCall, io: Console): Promise<number> {
-  let { options } = call;
-  let { signal } = io;
-  const destination = openAllowedDestination(call.address, () => options);
-  const printStatus = statusPrinter(destination, call.values.json === true, io);
-  const scheduler = new CopyScheduler(new Copier(options.place.roots[0] as string, destination), {
-    // The place is probed for each copy, so that an edit to the config file applies.
-    inputs: async () => inputsOf(call, (options = await scanOptions([call.root], { env: io.env, signal }))),
-    onStatus: (status) => options.git.signal?.aborted || printStatus(status),
-    polls: true,
-  });
-  io.graceMs = LAST_COPY_MS;
-  if (!call.values.json) print(io, `Copying to ${destination.label} until stopped`);
+function choicesOf({ values, maxSize }: CopyCall): CopyInputs {
+  return {
+    include: values['include-ignored'],
+    exclude: values.exclude,
+    maxSize,
+    isChosenAgain: values.force,
+  };
+}
+
+async function watch(call: CopyCall, { root, destination }: CheckoutCopies, io: Console): Promise<number> {
+  const { address, values, options } = call;
+  const probe = (signal: AbortSignal) => scanOptions([root], { env: io.env, signal });
+  const report = reporter(
+    (result, line) => print(io, values.json ? JSON.stringify(result) : line),
+    (sentence) => warn(io, sentence),
+  );
+  const watched = new WatchedCheckout(
+    { root, address, role: 'watch', choices: choicesOf(call), probe, ...report },
+    options,
+  );
+  io.graceMs = LAST_COPY_MS + 1000;
+  if (!values.json) print(io, `Copying to ${destination.label} until stopped`);
   if (!io.signal.aborted) await once(io.signal, 'abort');
-  signal = AbortSignal.timeout(LAST_COPY_MS);
-  const status = await scheduler.copyNow();
-  scheduler.dispose();
+  const status = await watched.copyLast(LAST_COPY_MS).finally(() => watched.dispose());
   return Number(status.state !== 'current');
 }
 
-async function copyOnce(call: CopyCall, destination: Destination): Promise<CopyResult> {
-  const { options, values } = call;
-  const [root = ''] = options.place.roots;
-  const inputs = inputsOf(call, options);
-  if (!values['dry-run']) return resultOf(await new Copier(root, destination).copy(inputs), destination);
-  const { selection, withheld } = await findWorkToCopy(root, inputs, [], options);
-  const warnings = [...selection.warnings, ...withheld];
+/** What a first copy would hold. `bytes` is the size of its content, before compression. */
+async function plan(copier: Copier, inputs: CopyInputs): Promise<CopyResult> {
+  const { counts, uncovered, next, leftOut } = await copier.rehearse(inputs);
+  const bytes = sumOf(next?.entries ?? [], ({ path, size }) => (path === undefined ? 0 : size));
+  const { label } = copier.copies.destination;
   return {
-    ...(await planRescue(
-      { ...selection, warnings },
-      destination.label,
-      inputs.maxSize ?? destination.defaultMaxSize,
-    )),
-    written: false,
+    ...resultOf({ copy: null, uncovered, leftOut, notices: [], isTemporary: false }, label),
+    counts,
+    bytes,
+    output: label,
   };
 }
 
 export async function copyCommand(call: CopyCall, io: Console): Promise<number> {
-  const { values, options } = call;
-  if (values.watch) return watch(call, io);
-  const destination = openAllowedDestination(call.address, () => options);
-  const result = await copyOnce(call, destination);
+  const { address, values, options } = call;
+  const copier = new Copier(
+    await CheckoutCopies.open(options.place.roots[0] as string, address, () => options),
+  );
+  const { label, address: from } = copier.copies.destination;
+  if (values.watch) return watch(call, copier.copies, io);
+  const inputs = choicesOf(call);
+  const result = values['dry-run']
+    ? await plan(copier, inputs)
+    : resultOf(await copier.copyAll(inputs), label);
   warnOfLeftOut(result, io);
   if (values.json) printJson(io, result);
-  else print(io, values['dry-run'] ? rescueSummary(result, 'Would copy') : describe(result, destination));
-  const from =
-    destination.kind === 'git' ? `git+${withoutCredential(call.address.where) ?? 'URL'}` : destination.label;
+  else print(io, values['dry-run'] ? rescueSummary(result, 'Would copy') : describe(result, label));
   if (!values.json && result.written)
     print(io, `To bring it back: run-context restore --from ${shellWord(from)}`);
   return Number(values.strict === true && !result.complete);

@@ -3,8 +3,10 @@ import { requireFolder } from '../library/session';
 import { minutesLeft } from '../place/countdown';
 import { formatSnapshot, isFormat, needsStatus } from '../present/formats';
 import { snapshotText } from '../present/terminal';
+import { checkoutTop } from '../safety/checkout-identity';
 import { UsageError, type Call } from './arguments';
-import { paintFor, printJson, scanOptions, type Console } from './console';
+import { paintFor, print, printJson, scanOptions, type Console } from './console';
+import { copiesLine } from './copies-line';
 
 export async function showCommand({ operands: [root = '.'], values }: Call, io: Console): Promise<number> {
   const { format, json, verbose = false } = values;
@@ -24,6 +26,10 @@ export async function showCommand({ operands: [root = '.'], values }: Call, io: 
   const scene = { place, root, snapshot, minutesLeft: minutesLeft(snapshot.deadline, Date.now()) };
   if (format !== undefined) io.stdout.write(`${formatSnapshot(snapshot, format)}\n`);
   else if (json) printJson(io, snapshot);
-  else io.stdout.write(snapshotText(scene, verbose, paintFor(io.stdout, io.env)));
+  else {
+    const top = checkoutTop(place.roots[0] as string, place);
+    io.stdout.write(snapshotText(scene, verbose, paintFor(io.stdout, io.env)));
+    print(io, await copiesLine({ top, options: { place, git } }));
+  }
   return 0;
 }

@@ -16,13 +16,13 @@ export function sizeOption(text: string | undefined): number | undefined {
   return text === undefined ? undefined : asOption('--max-size', () => readSize(text));
 }
 
-/** The configured destination stands in for one that is not given. Unlike in a config file, a folder may be relative. */
+/** Unlike in a config file, a folder may be relative. */
 export function destinationOption(
   flag: string,
   text: string | undefined,
   { facts }: Place,
 ): DestinationAddress | undefined {
-  if (text === undefined) return facts.declared.safetyCopies.to;
+  if (text === undefined) return undefined;
   const isRelative = /^(?!computer$|git\+|~)[^:]+$/.test(text);
   return asOption(flag, () =>
     readDestination(isRelative ? resolve(text) : text, { home: facts.home.path, platform: facts.platform }),

@@ -88,6 +88,7 @@ function registerTool(state: WindowState): vscode.Disposable[] {
 export function registerIntegrations(state: WindowState): vscode.Disposable {
   const { contexts } = state;
   const setCopying = contextKey('runContext.hasSafetyCopies');
+  const setHistory = contextKey('runContext.hasHistory');
   const setEphemeral = contextKey('runContext.isEphemeral');
   const setAtRisk = contextKey('runContext.hasWorkAtRisk');
   return vscode.Disposable.from(
@@ -97,7 +98,8 @@ export function registerIntegrations(state: WindowState): vscode.Disposable {
     ...registerVariables(contexts),
     ...registerTool(state),
     contexts.onDidChangeActive(({ reason }) => setEphemeral(reason !== '')),
-    state.onDidChange(({ alarm, copies }) => {
+    state.onDidChange(({ alarm, copies, history }) => {
+      setHistory(copies !== undefined || Boolean(history?.hasCopies || history?.waiting));
       setAtRisk(Boolean(alarm?.count));
       setCopying(copies !== undefined);
     }),

@@ -1,9 +1,9 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { attemptOr } from '../system/fault';
-import { variablesOf, type Env } from '../system/variables';
+import { KEY_VARIABLE, variablesOf, type Env } from '../system/variables';
 
-const PROGRAM = process.platform === 'win32' ? 'git.exe' : 'git';
+const SUFFIX = process.platform === 'win32' ? '.exe' : '';
 
 /** These would point git at another repository, or change what it says of this one. */
 const NOT_INHERITED =
@@ -22,18 +22,22 @@ function isProgram(path: string): boolean {
 }
 
 /** Only absolute paths count: a relative one, or a bare name on Windows, could run a repository's own file. */
-export function findGit(env: Env, preferred: readonly string[] = []): string | undefined {
+export function findProgram(name: string, env: Env, preferred: readonly string[] = []): string | undefined {
   const folders = (variablesOf(env)('PATH') ?? '')
     .split(delimiter)
     .map((path) => path.replace(/^"(.*)"$/, '$1'));
-  return [...preferred, ...folders.map((folder) => join(folder, PROGRAM))].find(
+  return [...preferred, ...folders.map((folder) => join(folder, name + SUFFIX))].find(
     (path) => isAbsolute(path) && isProgram(path),
   );
 }
 
+export function withoutKey(env: Env): Env {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => name.toUpperCase() !== KEY_VARIABLE));
+}
+
 export function gitEnvironment(env: Env, network = false): Env {
   return {
-    ...Object.fromEntries(Object.entries(env).filter(([name]) => !NOT_INHERITED.test(name))),
+    ...Object.fromEntries(Object.entries(withoutKey(env)).filter(([name]) => !NOT_INHERITED.test(name))),
     GIT_OPTIONAL_LOCKS: '0',
     GIT_NO_LAZY_FETCH: network ? '0' : '1',
     GIT_TERMINAL_PROMPT: '0',

@@ -5,13 +5,17 @@ import { bytes, bytesOf, type Bytes } from '../system/bytes';
 import { attempt, errorCode, errorMessage } from '../system/fault';
 import { sleepSync } from '../system/sleep';
 import type { Env } from '../system/variables';
-import { findGit, gitEnvironment } from './executable';
+import { findProgram, gitEnvironment, withoutKey } from './executable';
 import { PAUSE_MS, type GitRequest, type GitResult, type Task } from './task';
 
 const LOOK_UP_TIMEOUT_MS = 5000;
 const MAX_STDERR = 64 * 1024;
 const OWNER_CURE =
   'Run this as its owner or, if you trust it: git config --global --add safe.directory FOLDER';
+const NOT_FOUND = {
+  git: 'git was not found on PATH',
+  rclone: 'rclone was not found on PATH. Install it with: apt install rclone, or see rclone.org/install',
+};
 const IS_WINDOWS = process.platform === 'win32';
 
 export interface GitOptions {
@@ -23,6 +27,8 @@ export interface GitOptions {
   /** Ends every running process. */
   signal?: AbortSignal;
 }
+
+type ProgramName = keyof typeof NOT_FOUND;
 
 type Reply = 'enough' | undefined;
 
@@ -37,19 +43,19 @@ function failed(failure: string): GitResult {
   return { code: null, stdout: bytes``, stderr: '', failure };
 }
 
-function timedOut(request: GitRequest): GitResult {
+function timedOut(name: ProgramName, request: GitRequest): GitResult {
   const seconds = (request.timeoutMs ?? LOOK_UP_TIMEOUT_MS) / 1000;
-  return { ...failed(`git gave no answer within ${seconds} s and was stopped`), timedOut: true };
+  return { ...failed(`${name} gave no answer within ${seconds} s and was stopped`), timedOut: true };
 }
 
-function finished(code: number | null, stdout: Bytes, rawStderr: string): GitResult {
+function finished(name: ProgramName, code: number | null, stdout: Bytes, rawStderr: string): GitResult {
   // Git quotes URLs in some errors, credentials and all.
   const stderr = rawStderr.replace(/:\/\/\S+/g, '://…');
   const said = /^(?:fatal|error): (.*(?:\n\t.*)?)/m.exec(stderr)?.[1] ?? stderr.trim().split('\n')[0];
   const cause =
     said?.replace('\n\t', ' ').slice(0, 300) || (code === null ? 'it was killed' : `exit code ${code}`);
   const cure = cause.includes('dubious ownership') ? `. ${OWNER_CURE}` : '';
-  return { code, stdout, stderr, failure: code === 0 ? null : `git failed: ${cause}${cure}` };
+  return { code, stdout, stderr, failure: code === 0 ? null : `${name} failed: ${cause}${cure}` };
 }
 
 /** Git starts filters and other gits, so the whole tree is ended. */
@@ -96,18 +102,18 @@ function setListening(isWanted: boolean): void {
   (process as NodeJS.EventEmitter)[change]('exit', cancelAll);
 }
 
-/** Every start of git passes here: the trust check, the program, its environment and its time limit. */
-function prepare(request: GitRequest, { trusted, env, paths, signal }: GitOptions) {
-  if (!trusted) return 'git is not run in Restricted Mode';
-  if (signal?.aborted) return 'git was cancelled';
-  const program = findGit(env, paths);
-  if (!program) return 'git was not found on PATH';
+/** Every start of git or rclone passes here: the trust check, the program, its environment and its time limit. */
+function prepare(name: ProgramName, request: GitRequest, { trusted, env, paths, signal }: GitOptions) {
+  if (!trusted) return `${name} is not run in Restricted Mode`;
+  if (signal?.aborted) return `${name} was cancelled`;
+  const program = findProgram(name, env, name === 'git' ? paths : []);
+  if (!program) return NOT_FOUND[name];
   return {
     program,
     timeout: request.timeoutMs ?? LOOK_UP_TIMEOUT_MS,
     options: {
       cwd: request.cwd,
-      env: { ...gitEnvironment(env, request.network), ...request.env },
+      env: { ...(name === 'git' ? gitEnvironment(env, request.network) : withoutKey(env)), ...request.env },
       detached: !IS_WINDOWS,
       windowsHide: true,
     },
@@ -115,7 +121,7 @@ function prepare(request: GitRequest, { trusted, env, paths, signal }: GitOption
 }
 
 export function runGitSync(request: GitRequest, options: GitOptions): GitResult {
-  const launch = prepare(request, options);
+  const launch = prepare('git', request, options);
   if (typeof launch === 'string') return failed(launch);
   const { error, pid, status, stdout, stderr } = spawnSync(launch.program, request.args, {
     ...launch.options,
@@ -123,15 +129,21 @@ export function runGitSync(request: GitRequest, options: GitOptions): GitResult 
     killSignal: 'SIGKILL',
     maxBuffer: 64 * 1024 * 1024,
   });
-  if (!error) return finished(status, bytesOf(stdout), stderr.toString());
+  if (!error) return finished('git', status, bytesOf(stdout), stderr.toString());
   killTree(pid);
   return errorCode(error) === 'ETIMEDOUT'
-    ? timedOut(request)
+    ? timedOut('git', request)
     : failed(`git could not be run: ${error.message}`);
 }
 
-export function runGit(request: StreamRequest, options: GitOptions): Promise<GitResult> {
-  const launch = prepare(request, options);
+export const runGit = (request: StreamRequest, options: GitOptions): Promise<GitResult> =>
+  runProgram('git', request, options);
+
+export const runRclone = (request: StreamRequest, options: GitOptions): Promise<GitResult> =>
+  runProgram('rclone', request, options);
+
+function runProgram(name: ProgramName, request: StreamRequest, options: GitOptions): Promise<GitResult> {
+  const launch = prepare(name, request, options);
   if (typeof launch === 'string') return Promise.resolve(failed(launch));
   return new Promise<GitResult>((resolve) => {
     const { input } = request;
@@ -160,8 +172,10 @@ export function runGit(request: StreamRequest, options: GitOptions): Promise<Git
       child.unref();
       settle(result);
     };
-    const cancel = () => stop(failed('git was cancelled'));
-    const timer = launch.timeout ? setTimeout(() => stop(timedOut(request)), launch.timeout) : undefined;
+    const cancel = () => stop(failed(`${name} was cancelled`));
+    const timer = launch.timeout
+      ? setTimeout(() => stop(timedOut(name, request)), launch.timeout)
+      : undefined;
     // Many gits can share one signal, which is no leak.
     if (options.signal) setMaxListeners(0, options.signal);
     options.signal?.addEventListener('abort', cancel);
@@ -170,20 +184,29 @@ export function runGit(request: StreamRequest, options: GitOptions): Promise<Git
     const readOutput = async () => {
       for await (const chunk of child.stdout?.setEncoding('latin1') as AsyncIterable<Bytes>) {
         if (!request.onOutput) stdout = bytes`${stdout}${chunk}`;
-        else if ((await request.onOutput(chunk)) === 'enough') return stop(finished(0, chunk, stderr));
+        else if ((await request.onOutput(chunk)) === 'enough') return stop(finished(name, 0, chunk, stderr));
       }
     };
     const outputRead = readOutput().catch((error: unknown) =>
-      stop(failed(`git could not be run: ${errorMessage(error)}`)),
+      stop(failed(`${name} could not be run: ${errorMessage(error)}`)),
     );
     child.stderr?.setEncoding('utf8').on('data', (chunk: string) => {
       if (stderr.length < MAX_STDERR) stderr += chunk;
     });
     // A git that exits before it has read its input explains itself through its exit code.
     child.stdin?.on('error', () => undefined).end(input, 'latin1');
-    child.on('error', (error) => settle(failed(`git could not be run: ${error.message}`)));
-    child.on('close', (code) => void outputRead.then(() => settle(finished(code, stdout, stderr))));
-  }).catch((error: unknown) => failed(`git could not be run: ${(error as Error).message}`));
+    child.on('error', (error) => settle(failed(`${name} could not be run: ${error.message}`)));
+    child.on('close', (code) => void outputRead.then(() => settle(finished(name, code, stdout, stderr))));
+  }).catch((error: unknown) => failed(`${name} could not be run: ${(error as Error).message}`));
+}
+
+/** Starts this very command again, to outlive this process and its terminal. It has no streams, and keeps the key. */
+export function startInBackground(command: readonly string[], args: readonly string[], env: Env): void {
+  const [program = '', ...own] = command;
+  // The root folder is its working folder, so that it keeps no mount busy.
+  spawn(program, [...own, ...args], { cwd: '/', env, detached: true, stdio: 'ignore', windowsHide: true })
+    .on('error', () => undefined)
+    .unref();
 }
 
 const PAUSED = failed('paused');

@@ -1,5 +1,5 @@
 import { Fault } from '../system/fault';
-import { findGit } from './executable';
+import { findProgram } from './executable';
 import { runGit, type GitOptions } from './runner';
 
 const OLDEST = { major: 2, minor: 25 };
@@ -8,7 +8,7 @@ const versions = new Map<string | undefined, string>();
 
 /** Throws a fault that names the version of a git that is too old. Each program is asked once. */
 export async function requireRecentGit(git: GitOptions): Promise<void> {
-  const program = findGit(git.env, git.paths);
+  const program = findProgram('git', git.env, git.paths);
   const ask = async () =>
     /\d+\.\d+[\d.]*\d?/.exec((await runGit({ cwd: '/', args: ['--version'] }, git)).stdout)?.[0];
   const version = versions.get(program) ?? (await ask());

@@ -9,10 +9,11 @@ import { storageWarning } from '../present/headline';
 import { planRescue } from '../rescue/dry-run';
 import type { Choices } from '../rescue/pack/selection';
 import { findWork, writeRescue, type WriteRequest } from '../rescue/rescue';
-import { withRescue, type OpenRequest } from '../rescue/restore/open';
+import { withRescue } from '../rescue/restore/open';
 import { restoreRescue, type RestoreRequest } from '../rescue/restore/restore';
 import type { RescueResult, RestoreResult, SnapshotWithRisk } from '../results';
 import { createReadStream } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { stat } from 'node:fs/promises';
 import { isAbsence } from '../system/fault';
 
@@ -45,7 +46,7 @@ export async function rescueToFile(folder: string, job: RescueJob): Promise<Resc
     : result;
 }
 
-export function fileReader(file: string): OpenRequest['read'] {
+export function fileReader(file: string): () => Promise<Readable> {
   return async () => {
     const stats = await stat(file).catch((error: unknown) => {
       throw isAbsence(error) ? new Error(`The rescue file ${file} does not exist`) : error;
@@ -56,7 +57,10 @@ export function fileReader(file: string): OpenRequest['read'] {
   };
 }
 
-export function restoreJob(read: OpenRequest['read'], request: RestoreRequest): Promise<RestoreResult> {
+export function restoreJob(
+  read: () => Readable | Promise<Readable>,
+  request: RestoreRequest,
+): Promise<RestoreResult> {
   const { into, options, onProgress } = request;
   const near = resolve(into[0] as string);
   return withRescue({ read, near, signal: options.git.signal, onProgress }, (rescue) =>

@@ -18,6 +18,8 @@ export interface ItemText {
   /** Markdown. */
   tooltip: string;
   colour?: 'warning' | 'error';
+  /** What a click runs, where that is not the item's usual command. */
+  command?: string;
 }
 
 function tooltipLine(field: Field): string {

@@ -2,9 +2,7 @@
 import { relative } from 'node:path';
 import type { Progress } from '../rescue/rescue';
 import type { RescueResult, RestoreResult, WorkCounts } from '../results';
-import type { ListedCopy } from '../safety/way-back';
-import type { Warning, WarningKind } from '../system/warning';
-import { asSentence, capitalised, formatSize, listed, localTime, plural, someOf } from './words';
+import { asSentence, capitalised, formatSize, listed, plural, someOf } from './words';
 
 const MAX_NAMED = 10;
 
@@ -23,10 +21,6 @@ export function describeCounts({ commits, files, stashes, unsaved }: WorkCounts)
 
 export function describeContents({ branch, counts }: Contents): string {
   return (describeCounts(counts) || 'changes') + (branch === null ? '' : ` on ${branch}`);
-}
-
-export function restoreQuestion(contents: Contents): string {
-  return `Restore your work from ${localTime(Date.parse(contents.createdAt))}? ${describeContents(contents)}.`;
 }
 
 export function rescueSummary(
@@ -77,25 +71,4 @@ export function progressText({ step, files, totalFiles, bytes }: Progress): stri
     Boolean,
   );
   return parts.length > 0 ? `${step}: ${parts.join(', ')}` : step;
-}
-
-/** When a safety copy was made, and then what else to know of it. */
-export function describeCopy({ time, isOfThisWorkspace, isSettled, hasGaps }: ListedCopy): string[] {
-  const notes = [
-    !isOfThisWorkspace && 'another workspace',
-    isSettled && 'pushed or replaced since',
-    hasGaps && 'has gaps',
-  ];
-  return [localTime(time), ...notes.filter((note) => note !== false)];
-}
-
-const GAP_CAUSES: Partial<Record<WarningKind, string>> = {
-  'too-big': 'too big',
-  changed: 'still changing',
-  withheld: 'private',
-};
-
-/** Why work is in no safety copy, in a few words. */
-export function gapLabel({ kind }: Warning): string {
-  return `not copied: ${GAP_CAUSES[kind] ?? 'unreadable'}`;
 }

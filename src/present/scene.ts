@@ -14,4 +14,6 @@ export interface Scene {
   alarm?: Alarm | null;
   /** Unset while safety copies are off. `uncopied` is null while no work counts as copied. */
   copies?: Coverage & { uncopied: number | null };
+  /** When work was lost, if that is fresh, and how many other checkouts' work waits to be restored. */
+  history?: { lossAt?: number; waiting: number; hasCopies: boolean };
 }

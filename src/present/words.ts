@@ -53,19 +53,25 @@ export function timeLeft(minutes: number): string {
 
 const twoDigits = (number: number) => String(number).padStart(2, '0');
 
-export function clockTime(time: number): string {
+export function clockTime(time: number, withSeconds = false): string {
   const date = new Date(time);
-  return `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
+  return `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}${withSeconds ? `:${twoDigits(date.getSeconds())}` : ''}`;
+}
+
+/** Such as "yesterday", or "2027-01-05". */
+export function localDay(time: number, now = Date.now()): string {
+  const midnight = (moment: number) => new Date(moment).setHours(0, 0, 0, 0);
+  const date = new Date(time);
+  return (
+    ['yesterday', 'today', 'tomorrow'][Math.round((midnight(time) - midnight(now)) / DAY_MS) + 1] ??
+    `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`
+  );
 }
 
 /** Such as "yesterday 17:42". A remote machine is often on UTC while its user is not, so that zone is named. */
-export function localTime(time: number, now = Date.now()): string {
-  const midnight = (moment: number) => new Date(moment).setHours(0, 0, 0, 0);
-  const date = new Date(time);
-  const day =
-    ['yesterday', 'today', 'tomorrow'][Math.round((midnight(time) - midnight(now)) / DAY_MS) + 1] ??
-    `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
-  return `${day} ${clockTime(time)}${date.getTimezoneOffset() === 0 ? ' UTC' : ''}`;
+export function localTime(time: number, now = Date.now(), withSeconds = false): string {
+  const zone = new Date(time).getTimezoneOffset() === 0 ? ' UTC' : '';
+  return `${localDay(time, now)} ${clockTime(time, withSeconds)}${zone}`;
 }
 
 export function problemWith({ problems }: Snapshot, field: string): string | undefined {

@@ -13,8 +13,10 @@ import { realPath } from '../system/paths';
 import { publishExclusively } from '../system/publish-file';
 import { sentencesOf, type Warning } from '../system/warning';
 import { manifestText } from './manifest';
-import { ArchiveWriter, verifyArchive } from './pack/archive';
+import { verifyArchive } from './pack/archive';
+import { RescueArchive } from './pack/copy-file';
 import { pack, type Packed, type UnsavedEditor } from './pack/pack';
+import { changesSince } from './pack/second-look';
 import { select, type Choices, type Selection } from './pack/selection';
 import { restoreGuide } from './restore/guide';
 
@@ -68,10 +70,11 @@ async function writeDraft(selection: Selection, request: WriteRequest, draft: st
   const onBytes = (count: number) => report({ bytes: progress.bytes + count });
 
   const file = await open(draft, 'wx', 0o600);
-  const archive = new ArchiveWriter(file);
+  const archive = new RescueArchive(file);
   try {
     const target = { archive, spoolFolder: dirname(draft), progress: { signal, onBytes }, limit: maxSize };
     const packed = await pack({ selection, unsaved, options, onFile }, target);
+    packed.warnings = packed.warnings.concat(await changesSince(selection, packed.sites, options));
     const unread = packed.warnings.find(({ kind }) => kind === 'missing' || kind === 'unchecked');
     const isEmpty = archive.entries.every(({ path }) => /^repositories\/\d+\/refs$/.test(path));
     if (isEmpty && (unread || selection.sites.length === 0))
@@ -80,6 +83,7 @@ async function writeDraft(selection: Selection, request: WriteRequest, draft: st
     const [root] = selection.scan.roots;
     const manifest = {
       ...packed.manifest,
+      warnings: sentencesOf(packed.warnings),
       workspace: root === undefined ? undefined : await identityOf(root, options.git),
     };
     await archive.addText('RESTORE.md', restoreGuide(manifest));

@@ -1,167 +1,254 @@
-import { randomBytes } from 'node:crypto';
-import { writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import type { ScanOptions } from '../at-risk/look';
-import { countOf, type Site } from '../at-risk/model';
-import { findRepository } from '../git/repository';
-import type { UnsavedEditor } from '../rescue/pack/pack';
-import type { Choices } from '../rescue/pack/selection';
-import { identityOf, writeRescue, type Rescue } from '../rescue/rescue';
-import { attemptOr } from '../system/fault';
+// Makes the copies of one opened folder: it gathers the work, captures it on this machine, and then sends it.
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { WorkCounts } from '../results';
 import { isInside } from '../system/paths';
-import { withScratch } from '../system/scratch';
-import { warningAbout, type Warning } from '../system/warning';
-import type { Destination } from './destination';
-import { Fingerprinter } from './fingerprint';
-import { isCopy, obsoleteAfter } from './keeping';
-import { checkoutId, groupOf, parseNames, storedCopy, type StoredCopy } from './names';
-import { findWorkToCopy, isWithheldFile, type Work } from './unasked';
-import { restoredFrom } from './lineage';
+import type { Warning } from '../system/warning';
+import { capture, isGap, type Capture } from './capture/capture';
+import { gather, largeFilesIn, type CopyInputs, type Gathered } from './capture/gather';
+import { QUIET_MS } from './capture/survey';
+import type { CheckoutCopies } from './checkout-copies';
+import { DestinationFull } from './destinations/destination';
+import { isCarriedOn, readLineage } from './lineage';
+import { storeLargeFiles } from './store/large-files';
+import { emptyLedger, isWithin, partsIn, type Ledger } from './store/ledger';
+import { copyName } from './store/names';
+import type { SeriesChange } from './store/new-copy';
+import { holdsWork } from './store/record';
+import { SURVEY_LASTS_MS } from './store/room';
 
-export interface CopyInputs extends Choices {
-  options: ScanOptions;
-  maxSize?: number;
-  unsaved?: readonly UnsavedEditor[];
-}
+/** How many bytes of large files are read along with the small edits. The rest are stored in a turn of their own. */
+const INLINE_BYTES = { whileWatching: 8e6, once: 32e6, beforeATool: 200e6 };
+/** A copy that was checked this recently is checked again after the next write, in place of before it. */
+const CHECK_LASTS_MS = 30_000;
 
 export interface CopyOutcome {
   /** The copy that holds the work as it is now. Null when there is no work to copy. */
-  copy: StoredCopy | null;
-  /** Set when this very call wrote that copy. */
-  written?: Rescue;
+  copy: { name: string; time: number } | null;
+  /** Set when this very call made that copy. `bytes` is what it added to the destination. */
+  written?: { counts: WorkCounts; bytes: number };
   /** The work that the copy lacks, and why. */
   uncovered: Warning[];
+  leftOut: { ignoredLeftOut: string[]; otherLeftOut: string[] };
+  /** What else the user should be told, once. */
+  notices: string[];
   /** The destination is lost on the same event as the work, so a copy there protects nothing. */
   isTemporary: boolean;
   /** The work is not safe yet, as its copy waits for its turn or for the disk. Ask again after this many milliseconds. */
   dueInMs?: number;
+  /** Stores the large files that wait for their turn. The copy after that holds them. */
+  storeWaiting?: () => Promise<void>;
 }
 
-export function checkoutOf(root: string): string {
-  return checkoutId(root, attemptOr(null, () => findRepository(root))?.gitDir);
+interface Captured extends Capture {
+  gathered: Gathered;
+  bytes: number;
 }
 
-/** Makes safety copies of one opened folder, one for each change of its work. */
 export class Copier {
-  private readonly fingerprinter = new Fingerprinter();
-  private listed?: { group: string; entries: StoredCopy[] };
-  private lastWrite = -Infinity;
-  private flushedAt = -Infinity;
-  private gaps?: { name: string; warnings: Warning[] };
-
-  /** `root` is a real path. */
-  constructor(
-    readonly root: string,
-    readonly destination: Destination,
-  ) {}
-
-  /** `isUrgent` is the last chance, for which the destination's limit on writes is set aside. */
-  async copy(inputs: CopyInputs, isUrgent = true): Promise<CopyOutcome> {
-    const { root, destination } = this;
-    const { options, unsaved = [] } = inputs;
-    const { place } = options;
-    const folder = destination.folder && place.facts.resolve(destination.folder);
-    if (folder && isInside(root, folder))
+  constructor(readonly copies: CheckoutCopies) {
+    const { root, destination, key, options } = copies;
+    const { allow, requireKey } = options.place.facts.declared.safetyCopies;
+    const needsKey = destination.needsKey ?? (requireKey && 'safetyCopies.requireKey is set');
+    if (!allow.includes(destination.kind))
+      throw new Error(
+        `A ${destination.kind} destination is not allowed here: safetyCopies.allow lists ${allow.join(', ') || 'none'}`,
+      );
+    if (needsKey && !key) throw missingKey(needsKey);
+    if (this.folder && isInside(root, this.folder))
       throw new Error(`${destination.label} is inside the folder that is to be copied`);
-    const maxSize = Math.min(
-      inputs.maxSize ?? destination.defaultMaxSize,
-      destination.hardMaxSize ?? Infinity,
+  }
+
+  /** One round for a writer that comes back: large files are left for `storeWaiting`, and the destination's pace is kept. */
+  copySoon(inputs: CopyInputs, isUrgent: boolean): Promise<CopyOutcome> {
+    return this.copyOnce(inputs, INLINE_BYTES.whileWatching, isUrgent);
+  }
+
+  /** Copies all that can be copied, and waits for it. The small edits are safe before any large file is begun. */
+  async copyAll(inputs: CopyInputs): Promise<CopyOutcome> {
+    let outcome = await this.copyOnce(inputs, INLINE_BYTES.once, true);
+    for (let round = 0; round < 3; round++) {
+      const isChanging = round === 0 && outcome.uncovered.some(({ kind }) => kind === 'changed');
+      if (!outcome.storeWaiting && !isChanging) break;
+      await Promise.all([outcome.storeWaiting?.(), isChanging && sleep(QUIET_MS)]);
+      const { written, notices } = outcome;
+      outcome = await this.copyOnce({ ...inputs, scanned: undefined }, INLINE_BYTES.once, true);
+      outcome.notices.unshift(...notices);
+      if (written)
+        outcome.written = {
+          ...(outcome.written ?? written),
+          bytes: written.bytes + (outcome.written?.bytes ?? 0),
+        };
+      if (!outcome.uncovered.some(({ kind }) => kind === 'waiting')) break;
+    }
+    return outcome;
+  }
+
+  /** Captures the work, and waits for no network. Resolves to what is left to do: to send it, or to make another copy. */
+  async copyBeforeTool(): Promise<'send' | 'copy' | undefined> {
+    const { destination, options, writer } = this.copies;
+    const isOnThisDisk =
+      destination.kind === 'folder' &&
+      !destination.minIntervalMs &&
+      !options.place.givesNoEvents(this.folder as string);
+    const { uncovered } = await (isOnThisDisk
+      ? this.copyOnce({}, INLINE_BYTES.beforeATool, true)
+      : this.capture({}, INLINE_BYTES.beforeATool, false));
+    if (uncovered.some(({ kind }) => kind === 'changed' || kind === 'waiting')) return 'copy';
+    return hasUnsent(await writer.local.read()) ? 'send' : undefined;
+  }
+
+  /** What a copy after the `ledger`'s last would find now, with nothing written. */
+  async rehearse(
+    inputs: CopyInputs,
+    ledger = emptyLedger(this.copies.identity.series),
+  ): Promise<Capture & Pick<CopyOutcome, 'leftOut'>> {
+    const gathered = await gather(this.copies, ledger, inputs, { inlineBytes: Infinity, isOnline: false });
+    const { ignoredLeftOut, otherLeftOut } = gathered.survey.selection;
+    const found = await this.copies.writer.rehearse(ledger, (change) => capture(change, gathered));
+    return { ...found, leftOut: { ignoredLeftOut, otherLeftOut } };
+  }
+
+  /** Makes sure that the destination is the one that it was, and holds what the ledger says. Resolves to whether it does. */
+  async check(isChosenAgain = false): Promise<boolean> {
+    const { destination, writer } = this.copies;
+    await destination.prepare?.(isChosenAgain);
+    await writer.check(await this.copies.hadOtherKey());
+    const ledger = await writer.local.read();
+    return !ledger.last?.isBroken && !hasUnsent(ledger);
+  }
+
+  /** How long a paced destination wants to be left alone. */
+  async restMs(): Promise<number> {
+    const { minIntervalMs = 0 } = this.copies.destination;
+    const { sentAt = 0 } = await this.copies.writer.local.read();
+    return isWithin(minIntervalMs, sentAt, Date.now()) ? sentAt + minIntervalMs - Date.now() : 0;
+  }
+
+  /** Sends what was captured. Resolves to what the user should be told. */
+  async send(): Promise<string[]> {
+    const { destination, writer } = this.copies;
+    if (!hasUnsent(await writer.local.read())) return [];
+    await destination.prepare?.(false);
+    await this.requirePrivacy();
+    return writer.send(this.copies.limits().maxTotal);
+  }
+
+  private get folder(): string | undefined {
+    const { destination, options } = this.copies;
+    return destination.folder && options.place.facts.resolve(destination.folder);
+  }
+
+  private async copyOnce(
+    inputs: CopyInputs,
+    inlineBytes: number,
+    isUrgent: boolean,
+    isRetry = false,
+  ): Promise<CopyOutcome> {
+    const { writer, destination } = this.copies;
+    const { checkedAt } = await writer.local.read();
+    const isChecked =
+      isWithin(CHECK_LASTS_MS, checkedAt, Date.now()) &&
+      !inputs.isChosenAgain &&
+      !(await this.copies.hadOtherKey());
+    // The work is captured even if the destination fails, so that a wipe meanwhile can still be undone later.
+    await (isChecked ? destination.prepare?.(false) : this.check(inputs.isChosenAgain))?.catch(
+      async (error: unknown) => {
+        await this.capture(inputs, inlineBytes, false);
+        throw error;
+      },
     );
-    const work = await findWorkToCopy(root, inputs, unsaved, options);
-    const { sites, warnings: unchecked } = work.selection;
-    if (sites.length === 0 && unchecked[0]) throw new Error(unchecked[0].sentence);
-    const known = {
-      uncovered: [...unchecked, ...work.withheld],
-      isTemporary: Boolean(folder && place.isLostWith(folder, root)),
-    };
-
-    const own = {
-      group: groupOf(await identityOf(root, options.git)),
-      checkout: checkoutOf(root),
-      follows: restoredFrom(root),
-    };
-    const untilFlushed = this.flushedAt - performance.now();
-    const entries = await this.list(own.group);
-    const last = entries.find(({ checkout }) => checkout === own.checkout);
-    const fingerprintOf = () =>
-      this.fingerprinter.of(work, maxSize, (site: Site) => place.givesNoEvents(site.path));
-    const hasWork = work.unsaved.length > 0 || sites.some((site) => countOf(site) > 0);
-    const fingerprint = hasWork ? await fingerprintOf() : null;
-    // Work that could not be looked at or copied may not be pushed, so it settles nothing.
-    const hasCopiesToSettle = (last && isCopy(last)) || own.follows?.time !== last?.follows?.time;
-    if (!fingerprint && !(hasCopiesToSettle && known.uncovered.every(isWithheldFile)))
-      return { ...known, copy: null };
-    if (last && fingerprint && last.fingerprint === fingerprint.text)
-      return {
-        ...known,
-        copy: last,
-        uncovered: [...known.uncovered, ...this.gapsOf(last, fingerprint.tooBig)],
-        dueInMs: untilFlushed > 0 ? untilFlushed : undefined,
-      };
-    const dueInMs = this.lastWrite + destination.minIntervalMs - performance.now();
-    if (!isUrgent && dueInMs > 0) return { ...known, copy: null, dueInMs };
-
-    return withScratch(tmpdir(), async (scratch) => {
-      const output = join(scratch, 'copy.tar.gz');
-      // A clock that was set back must not make this copy look older than the last.
-      const time = Math.max(Date.now(), (last?.time ?? 0) + 1);
-      if (!fingerprint) {
-        await writeFile(output, '');
-        await this.store(storedCopy({ ...own, time, fingerprint: null, hasGaps: false }), output, entries);
-        return { ...known, copy: null };
-      }
-      const written = await this.write(work, { output, options, maxSize });
-      const warnings = written.warnings.filter(({ kind }) => kind !== 'note');
-      if ((await fingerprintOf()).text !== fingerprint.text)
-        warnings.push(warningAbout(root, 'changed', 'changed while it was copied'));
-      // A copy of work that was changing gets a fingerprint that nothing matches, so the next look copies again.
-      const wasChanging = warnings.some(({ kind }) => kind === 'changed');
-      const text = wasChanging ? randomBytes(8).toString('hex') : fingerprint.text;
-      const copy = storedCopy({ ...own, time, fingerprint: text, hasGaps: warnings.length > 0 });
-      await this.store(copy, output, entries);
-      this.gaps = { name: copy.name, warnings };
-      const uncovered = [...work.withheld, ...warnings];
-      return { ...known, copy, written, uncovered, dueInMs: destination.flushMs };
+    const captured = await this.capture(inputs, inlineBytes, true);
+    const hasNews = hasUnsent(await writer.local.read());
+    const restMs = isUrgent || !hasNews ? 0 : await this.restMs();
+    if (restMs > 0)
+      return { ...(await this.outcomeOf(captured, inputs)), written: undefined, dueInMs: restMs };
+    const notices = await this.send().catch((error: unknown) => {
+      // A destination that was full has left a better guess at its room, for which the copy is made again.
+      if (isRetry || !(error instanceof DestinationFull)) throw error;
+      return [];
     });
+    if (!hasNews && isChecked) await this.check();
+    if (!(await writer.local.read()).last?.isBroken)
+      return { ...(await this.outcomeOf(captured, inputs)), notices };
+    if (isRetry) throw new Error(`${destination.label} does not keep what is written to it`);
+    return this.copyOnce(inputs, inlineBytes, true, true);
   }
 
-  private write(
-    { selection, unsaved, withheld }: Work,
-    request: { output: string; options: ScanOptions; maxSize: number },
-  ): Promise<Rescue> {
-    // The copy names what was withheld, so that a restore can say what did not come back.
-    const notes = withheld.map((warning): Warning => ({ ...warning, kind: 'note' }));
-    return writeRescue(() => ({ ...selection, warnings: [...selection.warnings, ...notes] }), {
-      ...request,
-      unsaved,
+  private async capture(inputs: CopyInputs, inlineBytes: number, isOnline: boolean): Promise<Captured> {
+    const { root, writer } = this.copies;
+    if (!existsSync(root)) throw new Error(`${root} is gone`);
+    const ledger = await writer.local.read();
+    const gathered = await gather(this.copies, ledger, inputs, { inlineBytes, isOnline });
+    const captured = await writer.change(async (change) => {
+      // Another writer has copied since the scan, which would then make its newer work look lost.
+      if (change.ledger.last?.time !== ledger.last?.time) return undefined;
+      const found = await capture(change, gathered);
+      if (found.next) await change.addCopy(found.next);
+      if (found.pinned) await change.addPin(found.pinned);
+      if (!found.uncovered.some(isGap)) await this.settleSource(change);
+      return { ...found, gathered, bytes: change.bytes };
     });
+    return captured ?? this.capture({ ...inputs, scanned: undefined }, inlineBytes, isOnline);
   }
 
-  /** What a copy lacks. Of one that another process wrote, only its name and the files that are too big tell. */
-  private gapsOf(copy: StoredCopy, tooBig: Warning[]): Warning[] {
-    if (this.gaps?.name === copy.name) return this.gaps.warnings;
-    return !copy.hasGaps || tooBig.length > 0
-      ? tooBig
-      : [warningAbout(this.root, 'missing', 'did not fit into its last copy, or could not all be read')];
+  /** Once this checkout's copies hold what it was restored from, that series is no longer offered. */
+  private async settleSource(change: SeriesChange): Promise<void> {
+    const { identity, options } = this.copies;
+    const lineage = readLineage(identity.top);
+    if (!lineage?.settles || change.hasMark('settled', lineage.settles) || change.ledger.last?.isHalfRestored)
+      return;
+    if (await isCarriedOn(lineage, change.ledger.last, identity.top, options.git))
+      await change.addMark('settled', lineage.settles);
   }
 
-  private async list(group: string): Promise<StoredCopy[]> {
-    const { destination } = this;
-    if (destination.minIntervalMs === 0 || this.listed?.group !== group)
-      this.listed = { group, entries: parseNames(await destination.list(group)) };
-    return this.listed.entries;
+  /** A plain copy must not go where anyone can read it. */
+  private async requirePrivacy(): Promise<void> {
+    const { destination, key, writer } = this.copies;
+    if (
+      key ||
+      !destination.isPublic ||
+      isWithin(SURVEY_LASTS_MS, (await writer.local.read()).privateAt, Date.now())
+    )
+      return;
+    if (await destination.isPublic())
+      throw missingKey(`${destination.label} can be read with no credentials`);
+    await writer.local.update((ledger) => (ledger.privateAt = Date.now()));
   }
 
-  private async store(added: StoredCopy, file: string, entries: readonly StoredCopy[]): Promise<void> {
-    const obsolete = obsoleteAfter(added, entries, this.destination.keeps, Date.now());
-    this.listed = undefined;
-    this.lastWrite = performance.now();
-    await this.destination.put(added.name, file, obsolete);
-    this.flushedAt = performance.now() + (this.destination.flushMs ?? 0);
-    this.listed = {
-      group: added.group,
-      entries: [added, ...entries.filter(({ name }) => !obsolete.includes(name))],
+  private async outcomeOf(captured: Captured, inputs: CopyInputs): Promise<CopyOutcome> {
+    const { root, writer, destination, options } = this.copies;
+    const { last, series, sentAt } = await writer.local.read();
+    const { next, counts, bytes, uncovered, gathered, waiting } = captured;
+    const { ignoredLeftOut, otherLeftOut } = gathered.survey.selection;
+    const { flushMs = 0 } = destination;
+    const copy =
+      last && holdsWork(last.summary) ? { name: copyName(series.id, last.time), time: last.time } : null;
+    const storeWaiting = async () => {
+      await this.requirePrivacy();
+      await storeLargeFiles(
+        writer,
+        largeFilesIn(gathered, waiting),
+        this.copies.limits(inputs.maxSize).maxTotal,
+      );
+    };
+    return {
+      copy,
+      written: next && copy ? { counts, bytes } : undefined,
+      uncovered,
+      leftOut: { ignoredLeftOut, otherLeftOut },
+      notices: [],
+      isTemporary: this.folder !== undefined && options.place.isLostWith(this.folder, root),
+      dueInMs: isWithin(flushMs, sentAt, Date.now()) ? flushMs : undefined,
+      storeWaiting: waiting.size > 0 ? storeWaiting : undefined,
     };
   }
+}
+
+const hasUnsent = (ledger: Ledger) => partsIn(ledger).some(({ isUnsent }) => isUnsent);
+
+function missingKey(reason: string): Error {
+  return new Error(
+    `Nothing is copied without a key, as ${reason}. Make one with run-context key, and put it into RUN_CONTEXT_KEY`,
+  );
 }

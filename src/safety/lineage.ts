@@ -2,10 +2,25 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findRepository } from '../git/repository';
+import { runGit, type GitOptions } from '../git/runner';
+import { toText } from '../system/bytes';
 import { attemptOr } from '../system/fault';
+import { isRecord, parseJson } from '../system/json';
 import { readSmallFile } from '../system/read-file';
-import { parseNames, type StoredCopy } from './names';
-import type { RestoreResult } from '../results';
+import type { LastCopy } from './store/ledger';
+
+const LINEAGE_LIMIT = 16 * 1024 * 1024;
+const MAX_ANCESTORS = 20;
+
+export interface Lineage {
+  /** The copy that was restored, and those that its own checkout had been restored from. */
+  restoredFrom: string[];
+  /** Set when that copy was its series' way back: the id of the part that settles the series. */
+  settles?: string;
+  /** HEAD just after the restore, and the paths of the files that it brought. */
+  head: string | null;
+  paths: string[];
+}
 
 function recordIn(folder: string): string | undefined {
   const gitDir = findRepository(folder)?.gitDir;
@@ -13,20 +28,37 @@ function recordIn(folder: string): string | undefined {
 }
 
 /** Without this record a copy is only offered once more than it need be, so a failure is passed over. */
-export function noteRestored(
-  { name }: StoredCopy,
-  { outcome, complete, folders: [folder] }: RestoreResult,
-): void {
-  if (outcome === 'planned' || !complete || folder === undefined) return;
+export function noteLineage(folder: string, lineage: Lineage): void {
   attemptOr(undefined, () => {
     const record = recordIn(folder);
     if (!record) return;
     mkdirSync(dirname(record), { recursive: true });
-    writeFileSync(record, name);
+    writeFileSync(
+      record,
+      JSON.stringify({ ...lineage, restoredFrom: lineage.restoredFrom.slice(0, MAX_ANCESTORS) }),
+    );
   });
 }
 
-export function restoredFrom(folder: string): StoredCopy['follows'] {
-  const [copy] = parseNames([attemptOr(null, () => readSmallFile(recordIn(folder) ?? '')) ?? '']);
-  return copy && { checkout: copy.checkout, time: copy.time };
+export function readLineage(folder: string): Lineage | undefined {
+  const text = attemptOr(null, () => readSmallFile(recordIn(folder) ?? '', LINEAGE_LIMIT));
+  const value = text && parseJson(toText(text));
+  return isRecord(value) ? (value as unknown as Lineage) : undefined;
+}
+
+/** Whether the restored work is in the `last` copy, or in commits made since. It may have been wiped before any copy saw it. */
+export async function isCarriedOn(
+  { head, paths }: Lineage,
+  last: LastCopy | undefined,
+  folder: string,
+  git: GitOptions,
+): Promise<boolean> {
+  const ask = (...args: string[]) => runGit({ cwd: folder, args }, git);
+  if (head !== null && (await ask('for-each-ref', '--count=1', '--contains', head)).stdout === '')
+    return false;
+  const copied = new Set(last?.entries.map(({ path }) => path));
+  return (
+    paths.every((path) => copied.has(path)) ||
+    (await ask('rev-parse', '-q', '--verify', 'HEAD')).stdout.trim() !== (head ?? '')
+  );
 }

@@ -1,44 +1,52 @@
 import { errorMessage } from '../system/fault';
 import { Pacer, type Pace } from '../system/pacer';
-import type { Copier, CopyInputs, CopyOutcome } from './copier';
+import type { CopyInputs } from './capture/gather';
+import type { Copier, CopyOutcome } from './copier';
 
-/** Resting twelve times as long as a copy took keeps endless edits to about a tenth of a core. */
-const COPY_PACE: Pace = { settleMs: 400, minRestMs: 1500, restFactor: 12, maxRestMs: 60_000 };
+/** Resting eight times as long as a copy took keeps endless edits to about a tenth of a core. */
+const COPY_PACE: Pace = { settleMs: 120, minRestMs: 800, restFactor: 8, maxRestMs: 30_000 };
+/** A file that never stops growing must not keep the disk busy. */
+const LARGE_FILE_PACE: Pace = { settleMs: 0, minRestMs: 1000, restFactor: 4, maxRestMs: 5 * 60_000 };
 const FIRST_RETRY_MS = 2000;
-const LONGEST_RETRY_MS = 5 * 60_000;
+const LONGEST_RETRY_MS = 60_000;
 const SLOW_AFTER_MS = 15_000;
+/** While there is a copy, the destination is looked at this often, and the key and the owner are read again. */
+const CHECK_EVERY_MS = 50_000;
 /** From this long before a deadline, no copy waits for its destination's turn. */
 const BEFORE_DEADLINE_MS = 90_000;
-/** Timers stand still while a machine sleeps, and can't be set for more than 24 days. */
-const LONGEST_TIMER_MS = 60 * 60_000;
 
 export type CopyStatus =
   /** The work may have changed since the last copy. */
   { state: 'pending' | 'slow' } | { state: 'failed'; problem: string } | ({ state: 'current' } & CopyOutcome);
 
 export interface SchedulerOptions {
-  inputs: () => CopyInputs | Promise<CopyInputs>;
+  open: () => Promise<Copier>;
+  /** The last copy looks at everything itself, so it gets no scan. */
+  inputs: (isLastChance: boolean) => CopyInputs | Promise<CopyInputs>;
   onStatus: (status: CopyStatus) => void;
-  /** Looks again and again, where nothing calls `changed`. */
-  polls?: boolean;
+  /** Called for each round that reached the destination, also where more work has come meanwhile. */
+  onOutcome?: (outcome: CopyOutcome, copier: Copier) => void;
   slowAfterMs?: number;
+  checkEveryMs?: number;
 }
 
-/** Decides when to copy, for the editor and for `--watch` alike. */
+/** Decides when to copy, for the editor and for the command alike. */
 export class CopyScheduler {
   status: CopyStatus = { state: 'pending' };
+  /** Undefined until the destination has been opened. */
+  copier?: Copier;
 
+  private openedAt = -Infinity;
   private changes = 0;
   private retryMs = 0;
   private isLastChance = false;
   private isDisposed = false;
   private timer?: NodeJS.Timeout;
+  private storeWaiting?: () => Promise<void>;
   private readonly copies = new Pacer(() => this.copy(), COPY_PACE);
+  private readonly largeFiles = new Pacer(() => this.storeLargeFiles(), LARGE_FILE_PACE);
 
-  constructor(
-    readonly copier: Copier,
-    private readonly options: SchedulerOptions,
-  ) {
+  constructor(private readonly options: SchedulerOptions) {
     this.copies.request();
   }
 
@@ -46,16 +54,16 @@ export class CopyScheduler {
   changed(): void {
     this.changes++;
     if (this.status.state === 'current') this.set({ state: 'pending' });
-    // While the destination fails, edits do not shorten the wait for the next try.
-    if (this.retryMs === 0) this.copies.request();
+    this.recheck();
   }
 
   /** Looks at the work and the destination again, and leaves the status as it is meanwhile. */
   recheck(): void {
+    // While the destination fails, edits do not shorten the wait for the next try.
     if (this.retryMs === 0) this.copies.request();
   }
 
-  /** Copies at once, whatever the pace, and resolves when that is done. */
+  /** Copies everything at once, whatever the pace, and resolves when that is done. */
   async copyNow(): Promise<CopyStatus> {
     this.isLastChance = true;
     await this.copies.runNow();
@@ -67,6 +75,7 @@ export class CopyScheduler {
     this.isDisposed = true;
     clearTimeout(this.timer);
     this.copies.dispose();
+    this.largeFiles.dispose();
   }
 
   private set(status: CopyStatus): void {
@@ -74,39 +83,82 @@ export class CopyScheduler {
     if (!this.isDisposed) this.options.onStatus(status);
   }
 
+  private after(ms: number, action: () => void): void {
+    clearTimeout(this.timer);
+    if (!this.isDisposed) this.timer = setTimeout(action, ms);
+  }
+
+  private fail(error: unknown): void {
+    this.retryMs = Math.min(LONGEST_RETRY_MS, this.retryMs * 2 || FIRST_RETRY_MS);
+    this.openedAt = -Infinity;
+    this.set({ state: 'failed', problem: errorMessage(error) });
+    this.after(this.retryMs, () => this.copies.request());
+  }
+
+  private async openCopier(): Promise<Copier> {
+    if (this.copier && performance.now() - this.openedAt < CHECK_EVERY_MS) return this.copier;
+    this.copier = await this.options.open();
+    this.openedAt = performance.now();
+    return this.copier;
+  }
+
   private async copy(): Promise<void> {
     clearTimeout(this.timer);
-    const { changes, options } = this;
-    const slow = setTimeout(() => this.set({ state: 'slow' }), options.slowAfterMs ?? SLOW_AFTER_MS);
-    let wait: number;
+    const { changes, options, isLastChance } = this;
+    const onSlow = () => this.status.state !== 'failed' && this.set({ state: 'slow' });
+    const slow = setTimeout(onSlow, options.slowAfterMs ?? SLOW_AFTER_MS);
     try {
-      const inputs = await options.inputs();
-      const { deadline } = inputs.options.place;
+      const [copier, inputs] = await Promise.all([this.openCopier(), options.inputs(isLastChance)]);
+      const { deadline } = copier.copies.options.place;
       const untilEnd = deadline === null ? Infinity : Date.parse(deadline) - Date.now();
-      const untilLastMinutes = untilEnd - BEFORE_DEADLINE_MS;
-      const outcome = await this.copier.copy(
-        inputs,
-        this.isLastChance || (untilLastMinutes <= 0 && untilEnd > 0),
-      );
-      const wasChanging = outcome.uncovered.some(({ kind }) => kind === 'changed');
-      this.retryMs = 0;
-      this.set(
-        outcome.dueInMs === undefined && changes === this.changes
-          ? { state: 'current', ...outcome }
-          : { state: 'pending' },
-      );
-      const isDue = options.polls || wasChanging || changes !== this.changes;
-      wait = Math.min(
-        outcome.dueInMs ?? (isDue ? 0 : Infinity),
-        untilLastMinutes > 0 ? untilLastMinutes : Infinity,
-      );
+      const isNearEnd = untilEnd > 0 && untilEnd <= BEFORE_DEADLINE_MS;
+      const outcome = await (isLastChance ? copier.copyAll(inputs) : copier.copySoon(inputs, isNearEnd));
+      options.onOutcome?.(outcome, copier);
+      this.accept(outcome, changes !== this.changes, untilEnd - BEFORE_DEADLINE_MS);
     } catch (error) {
-      wait = this.retryMs = Math.min(LONGEST_RETRY_MS, this.retryMs * 2 || FIRST_RETRY_MS);
-      this.set({ state: 'failed', problem: errorMessage(error) });
+      this.fail(error);
     } finally {
       clearTimeout(slow);
     }
-    if (wait < Infinity && !this.isDisposed)
-      this.timer = setTimeout(() => this.copies.request(), Math.min(wait, LONGEST_TIMER_MS));
+  }
+
+  private accept(outcome: CopyOutcome, isOutdated: boolean, untilLastMinutes: number): void {
+    this.retryMs = 0;
+    this.set(
+      outcome.dueInMs === undefined && !isOutdated ? { state: 'current', ...outcome } : { state: 'pending' },
+    );
+    this.storeWaiting = outcome.storeWaiting;
+    if (this.storeWaiting) this.largeFiles.request();
+    const isDue = isOutdated || outcome.uncovered.some(({ kind }) => kind === 'changed');
+    const dueInMs = outcome.dueInMs ?? (isDue ? 0 : undefined);
+    if (dueInMs !== undefined)
+      this.after(Math.min(dueInMs, untilLastMinutes > 0 ? untilLastMinutes : dueInMs), () =>
+        this.copies.request(),
+      );
+    else if (outcome.copy) this.checkLater();
+  }
+
+  /** A destination can be unmounted or emptied while no work changes. */
+  private checkLater(): void {
+    const { status } = this;
+    const onChecked = (isIntact: boolean) => {
+      if (!isIntact) this.changed();
+      else if (this.status === status) this.checkLater();
+    };
+    const check = () => this.copier?.check().then(onChecked, (error: unknown) => this.fail(error));
+    this.after(this.options.checkEveryMs ?? CHECK_EVERY_MS, () => void check());
+  }
+
+  private async storeLargeFiles(): Promise<void> {
+    const store = this.storeWaiting;
+    this.storeWaiting = undefined;
+    await store?.().then(
+      () => {
+        // A round that ran meanwhile asked for the very files that are stored now.
+        this.storeWaiting = undefined;
+        this.recheck();
+      },
+      (error: unknown) => this.fail(error),
+    );
   }
 }

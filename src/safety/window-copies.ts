@@ -1,55 +1,81 @@
+import { rmSync } from 'node:fs';
 import type { ScanOptions } from '../at-risk/look';
 import type { DestinationAddress } from '../place/config/values';
 import type { UnsavedEditor } from '../rescue/pack/pack';
-import { errorMessage } from '../system/fault';
-import { openAllowedDestination } from './choose-destination';
-import type { ClientStore } from './computer-destination';
-import { Copier } from './copier';
+import { attemptOr } from '../system/fault';
+import type { TimedScan } from './capture/gather';
+import { CheckoutCopies } from './checkout-copies';
+import { checkoutTop } from './checkout-identity';
+import { Copier, type CopyOutcome } from './copier';
 import { coverageOf, rootOfEditor, type Coverage } from './coverage';
-import type { Destination } from './destination';
+import type { ClientStore } from './destinations/computer';
+import { Presence } from './presence';
 import { CopyScheduler } from './scheduler';
+
+const POLL_MS = 3000;
 
 export interface WindowInputs extends Pick<ScanOptions, 'place' | 'git'> {
   /** Undefined while copies are off. */
   address?: DestinationAddress;
   store?: ClientStore;
+  /** Tells this window from another on the same folder, and stays the same through a reload. */
+  window: string;
   readUnsaved: () => Promise<UnsavedEditor[]>;
+  /** The window's own scan of its folders, once that is current. */
+  currentScan: () => Promise<TimedScan | undefined>;
 }
+
+export interface WindowListener {
+  onChange: () => void;
+  onOutcome: (outcome: CopyOutcome) => void;
+}
+
+/** A URL may hold a password, so it is named only once it has been opened. */
+const UNOPENED = { computer: 'your computer', git: 'the repository' };
 
 /** The safety copies of a window: one scheduler for each opened folder. */
 export class WindowCopies {
   private schedulers: CopyScheduler[] = [];
-  private refusal?: string;
+  private presenceFiles: string[] = [];
+  private poller?: NodeJS.Timeout;
+  private label = '';
   private configured = '';
   private abort = new AbortController();
 
   constructor(
     private readonly inputs: () => WindowInputs,
-    private readonly onChange: () => void,
+    private readonly listener: WindowListener,
   ) {}
 
   /** Undefined while copies are off. */
   get coverage(): Coverage | undefined {
-    if (this.refusal) return coverageOf([{ state: 'failed', problem: this.refusal }], '');
-    const label = this.schedulers[0]?.copier.destination.label;
-    return label === undefined
-      ? undefined
-      : coverageOf(
-          this.schedulers.map(({ status }) => status),
+    const { schedulers } = this;
+    const label = schedulers[0]?.copier?.copies.destination.label ?? this.label;
+    return schedulers.length > 0
+      ? coverageOf(
+          schedulers.map(({ status }) => status),
           label,
-        );
+        )
+      : undefined;
   }
 
-  /** To be called whenever one of the inputs may have changed. */
-  configure(): void {
+  /** The destination as each folder has it open. */
+  get opened(): CheckoutCopies[] {
+    return this.schedulers.flatMap(({ copier }) => copier?.copies ?? []);
+  }
+
+  /** To be called whenever one of the inputs may have changed. `isAfresh` opens the destination and reads the key again. */
+  configure(isAfresh = false): void {
     const { address, place, git } = this.inputs();
     const wanted =
       address && git.trusted ? JSON.stringify([address, place.roots, place.facts.declared.safetyCopies]) : '';
-    if (wanted === this.configured) return;
+    if (wanted === this.configured && !isAfresh) return;
+    if (this.configured && !address)
+      for (const presence of this.presences()) presence.choose(undefined, false);
     this.dispose();
     this.configured = wanted;
     if (address && wanted) this.start(address);
-    this.onChange();
+    this.listener.onChange();
   }
 
   /** The work may have changed. */
@@ -59,40 +85,73 @@ export class WindowCopies {
 
   /** An ignored file changed, which matters only where some are asked for. */
   ignoredChanged(): void {
-    if (this.inputs().place.facts.declared.safetyCopies.include.length > 0)
-      for (const scheduler of this.schedulers) scheduler.recheck();
+    if (this.includesIgnored) this.recheck();
+  }
+
+  recheck(): void {
+    for (const scheduler of this.schedulers) scheduler.recheck();
   }
 
   async copyNow(): Promise<void> {
     await Promise.all(this.schedulers.map((scheduler) => scheduler.copyNow()));
   }
 
+  /** The unsaved editors that go into the copies of one opened folder. */
+  async unsavedIn(root: string): Promise<{ window: string; editors: UnsavedEditor[] }> {
+    const { place, window, readUnsaved } = this.inputs();
+    return {
+      window,
+      editors: (await readUnsaved()).filter(({ name }) => rootOfEditor(name, place.roots) === root),
+    };
+  }
+
   dispose(): void {
     this.abort.abort();
     this.abort = new AbortController();
+    clearInterval(this.poller);
     for (const scheduler of this.schedulers.splice(0)) scheduler.dispose();
-    this.refusal = undefined;
+    for (const file of this.presenceFiles.splice(0)) rmSync(file, { force: true });
+  }
+
+  private get includesIgnored(): boolean {
+    return this.inputs().place.facts.declared.safetyCopies.include.length > 0;
+  }
+
+  private presences(): Presence[] {
+    const { place, git } = this.inputs();
+    return place.roots.map((root) => new Presence(checkoutTop(root, place), git.env));
   }
 
   private start(address: DestinationAddress): void {
-    const { place, store } = this.inputs();
-    try {
-      const destination = openAllowedDestination(address, this.inputs, store);
-      this.schedulers = place.roots.map((root) => this.schedulerFor(root, destination));
-    } catch (error) {
-      this.refusal = errorMessage(error);
-    }
+    const { place } = this.inputs();
+    this.label =
+      address.kind === 'computer' || address.kind === 'git' ? UNOPENED[address.kind] : address.where;
+    this.schedulers = place.roots.map((root) => this.schedulerFor(root, address));
+    // A state folder that can't be written fails the first copy too, which then says so.
+    const announce = (presence: Presence) =>
+      attemptOr([], () => (presence.choose(address, true), [presence.announce('window')]));
+    this.presenceFiles = this.presences().flatMap(announce);
+    if (place.roots.some((root) => place.givesNoEvents(root)))
+      this.poller = setInterval(() => this.recheck(), POLL_MS);
   }
 
-  private schedulerFor(root: string, destination: Destination): CopyScheduler {
+  private schedulerFor(root: string, address: DestinationAddress): CopyScheduler {
     const { signal } = this.abort;
-    const inputs = async () => {
-      const { place, git, readUnsaved } = this.inputs();
-      const { maxSize, include } = place.facts.declared.safetyCopies;
-      const unsaved = (await readUnsaved()).filter(({ name }) => rootOfEditor(name, place.roots) === root);
-      return { options: { place, git: { ...git, signal } }, maxSize, include, unsaved };
+    const surroundings = () => ({ place: this.inputs().place, git: { ...this.inputs().git, signal } });
+    const inputs = async (isLastChance: boolean) => {
+      const { place, currentScan } = this.inputs();
+      // The window's scan covers all its folders, and follows neither ignored files nor a mount that gives no events.
+      const canShareScan =
+        place.roots.length === 1 && !isLastChance && !this.includesIgnored && !place.givesNoEvents(root);
+      return { scanned: canShareScan ? await currentScan() : undefined, unsaved: await this.unsavedIn(root) };
     };
-    const polls = this.inputs().place.givesNoEvents(root);
-    return new CopyScheduler(new Copier(root, destination), { inputs, polls, onStatus: this.onChange });
+    const open = async () =>
+      new Copier(await CheckoutCopies.open(root, address, surroundings, this.inputs().store));
+    return new CopyScheduler({
+      open,
+      inputs,
+      onStatus: this.listener.onChange,
+      onOutcome: this.listener.onOutcome,
+    });
   }
 }

@@ -17,3 +17,8 @@ export async function streamOf(path: string | Buffer): Promise<Readable> {
 export async function hashFile(path: string | Buffer): Promise<string> {
   return hashStream(await streamOf(path));
 }
+
+/** The first `digits` of the SHA-256, in hex. */
+export function shortHash(content: string | Buffer, digits = 64): string {
+  return createHash('sha256').update(content).digest('hex').slice(0, digits);
+}

@@ -3,6 +3,9 @@ export type Env = Readonly<Record<string, string | undefined>>;
 /** Looks one variable up by name. Nothing lists the environment, so no stray token can reach a report. */
 export type Variables = (name: string) => string | undefined;
 
+/** Holds the key of safety copies, so no other program inherits it. */
+export const KEY_VARIABLE = 'RUN_CONTEXT_KEY';
+
 export function variablesOf(env: Env, platform: string = process.platform): Variables {
   if (platform !== 'win32') return (name) => env[name];
   // Windows ignores letter case, but a copy of `process.env` does not.

@@ -9,8 +9,20 @@ export type WarningKind =
   | 'too-big'
   /** A path or a glob that was asked for names no file. */
   | 'unmatched'
-  /** A file that looks like a secret, or lies outside the opened folder, is not copied unasked. */
-  | 'withheld'
+  /** The destination of a safety copy has no room for it. */
+  | 'no-room'
+  /** A large file is copied in its own turn, so that small edits need not wait for it. */
+  | 'waiting'
+  /** The writer of a safety copy was not asked to look at it, so an earlier version stands in for it. */
+  | 'carried'
+  /** A file that no commit has looks like a secret, so it is not copied unasked. */
+  | 'new-secret'
+  /** The same for an edit of a tracked file, an unsaved editor or a stash. */
+  | 'secret'
+  /** An unsaved editor or a stash holds a file that git ignores. */
+  | 'ignored'
+  /** It lies outside the opened folder, so it is not copied unasked. */
+  | 'outside'
   /** Nothing is missing, but there is something to know. */
   | 'note';
 

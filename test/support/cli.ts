@@ -20,7 +20,10 @@ export function cli(args, env = {}, cwd = undefined) {
 }
 
 /** Runs it in this process, where the output can claim to be a terminal. `result` fills while it runs. */
-export function cliInProcess(args, { env = {}, isTTY = false, input = '', signal = undefined } = {}) {
+export function cliInProcess(
+  args,
+  { env = {}, isTTY = false, input = '', signal = undefined, hookLimitMs = 100_000 } = {},
+) {
   const result = { stdout: '', stderr: '' };
   const stream = (name) => {
     const write = (chunk, _, done) => done(void (result[name] += chunk));
@@ -33,6 +36,10 @@ export function cliInProcess(args, { env = {}, isTTY = false, input = '', signal
     stderr: stream('stderr'),
     signal: signal ?? new AbortController().signal,
     graceMs: 0,
+    hookLimitMs,
+    get command() {
+      return [process.execPath, built('src/cli')];
+    },
   };
   return Object.assign(
     main(args, io).then((status) => ({ status, ...result })),

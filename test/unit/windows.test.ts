@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as core from '../../src/core';
 import { PathWatcher } from '../../src/system/path-watcher';
-import { findGit, gitEnvironment } from '../../src/git/executable';
+import { findProgram, gitEnvironment } from '../../src/git/executable';
 import { scanAtRisk } from '../../src/at-risk/scan';
 import { scratch, write } from '../support/environment';
 import { isWindows, windowsOnly } from '../support/gates';
@@ -137,10 +137,10 @@ describe('finding git', () => {
     process.chdir(here);
     try {
       assert.equal(
-        findGit({ PATH: ['', '.', `"${installed}"`].join(path.delimiter) }, [name]),
+        findProgram('git', { PATH: ['', '.', `"${installed}"`].join(path.delimiter) }, [name]),
         path.join(installed, name),
       );
-      assert.equal(findGit({}), undefined);
+      assert.equal(findProgram('git', {}), undefined);
     } finally {
       process.chdir(before);
     }
@@ -148,7 +148,7 @@ describe('finding git', () => {
 
   it('prefers git.path', () => {
     const chosen = path.join(withGit(), name);
-    assert.equal(findGit({ PATH: withGit() }, [path.join(scratch(), name), chosen]), chosen);
+    assert.equal(findProgram('git', { PATH: withGit() }, [path.join(scratch(), name), chosen]), chosen);
   });
 
   it('drops inherited variables in any letter case', () => {
@@ -164,7 +164,7 @@ describe('finding git', () => {
 
   windowsOnly('only Windows ignores the case of variables')('reads variables in any letter case', () => {
     const folder = withGit();
-    assert.equal(findGit({ Path: folder }), path.join(folder, name));
+    assert.equal(findProgram('git', { Path: folder }), path.join(folder, name));
     assert.equal(core.detectCi({ gitlab_ci: 'true' }).provider, 'gitlab');
   });
 });

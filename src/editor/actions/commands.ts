@@ -1,26 +1,33 @@
 import type { Item } from '../../at-risk/exposure';
 import { PANEL_COMMANDS } from '../../present/panel';
 import { COPY_FIELD_COMMAND } from '../../present/repository-item';
+import { CopyFiles } from '../views/copy-files';
 import { Documents } from '../views/documents';
+import { HISTORY_COMMANDS, type HistoryNode } from '../views/history-view';
 import { OPEN_ITEM_COMMAND, openItem } from '../views/open-item';
 import { vscode } from '../vscode';
 import { isRemoteWindow } from '../window/settings';
+import type { Found } from '../window/window-history';
 import type { WindowState } from '../window/window-state';
 import { copyFieldByKey, copyReport, copyWorkspaceId, show } from './copy-actions';
 import { Delivery } from './delivery';
-import { whenTrusted, withProgress } from './dialogs';
+import { reportFailure, whenTrusted, withProgress } from './dialogs';
 import { markFolder } from './mark-folder';
 import { rescueWork } from './rescue-flow';
-import { offerWayBack, restoreWork } from './restore-flow';
-import { registerOffer, startCopies, stopCopies } from './safety-copies';
 import { reopenPending } from './reopen-unsaved';
-
-/** What the rescue and restore actions work with. */
-export interface Tools {
-  state: WindowState;
-  documents: Documents;
-  delivery: Delivery;
-}
+import { dismissWaiting, offerWaitingWork, restoreFound, restoreWork } from './restore-flow';
+import { deleteCopy } from './restore-source';
+import { registerFailureNotice, registerOffer, startCopies, stopCopies } from './safety-copies';
+import type { Tools } from './tools';
+import {
+  openCopy,
+  restoreVersion,
+  restoreVersionInTab,
+  showFileHistory,
+  undoIn,
+  undoLastLoss,
+  versionInActiveTab,
+} from './versions';
 
 /** In a remote window, a setting of machine scope shows only under the Remote tab. */
 function openSetting(query: unknown): Thenable<unknown> {
@@ -33,23 +40,81 @@ async function checkRemotes({ atRisk }: WindowState): Promise<void> {
   await withProgress('Checking with the remotes', async () => atRisk.monitor?.verify());
 }
 
+/** The commands of the History view. Each gets the row that it was run on. */
+function historyCommands(tools: Tools): Record<string, (argument: unknown) => unknown> {
+  const onRow =
+    (
+      title: string,
+      run: (found: Found, node: HistoryNode) => Promise<unknown>,
+      otherwise?: () => Promise<unknown>,
+    ) =>
+    (argument: unknown) => {
+      const node = argument as HistoryNode | undefined;
+      return whenTrusted(title, async () => (node?.found ? run(node.found, node) : otherwise?.()));
+    };
+  return {
+    'runContext.fileHistory': (uri) => whenTrusted('Show File History', () => showFileHistory(tools, uri)),
+    'runContext.undo': onRow(
+      'Undo',
+      (found) => undoIn(tools, found, found.copy.name, true),
+      () => undoLastLoss(tools),
+    ),
+    [HISTORY_COMMANDS.openCopy]: onRow('Opening the copy', (found, { path }) => openCopy(tools, found, path)),
+    [HISTORY_COMMANDS.restoreCopy]: onRow('Restore', (found, { item }) =>
+      restoreFound(tools, found, item.contextValue === 'waiting'),
+    ),
+    [HISTORY_COMMANDS.restoreVersion]: onRow(
+      'Restore',
+      (found, { path = '' }) => restoreVersion(tools, found, path),
+      () => restoreVersionInTab(tools),
+    ),
+    [HISTORY_COMMANDS.dismissCopy]: onRow('Dismiss', (found) => dismissWaiting(tools, found)),
+    [HISTORY_COMMANDS.forgetCopy]: onRow('Deleting the copy', (found) => deleteCopy(tools, found)),
+  };
+}
+
+/** The button that restores a version shows only on a tab that compares one. */
+function followVersionTabs(): vscode.Disposable {
+  let isShown = false;
+  const update = () => {
+    if (isShown === (versionInActiveTab() !== undefined)) return;
+    isShown = !isShown;
+    void vscode.commands.executeCommand('setContext', 'runContext.showsVersion', isShown);
+  };
+  const { tabGroups } = vscode.window;
+  update();
+  return vscode.Disposable.from(tabGroups.onDidChangeTabs(update), tabGroups.onDidChangeTabGroups(update));
+}
+
 export function registerCommands(state: WindowState): vscode.Disposable {
   const { contexts, extension } = state;
   const tools: Tools = {
     state,
     documents: new Documents(),
     delivery: new Delivery(extension.globalStorageUri),
+    copyFiles: new CopyFiles(state.history),
   };
   const commands: Record<string, (argument: unknown) => unknown> = {
+    ...historyCommands(tools),
     'runContext.show': () => show(state),
     'runContext.copyWorkspaceId': () => copyWorkspaceId(state),
     'runContext.copyReport': (format) => copyReport(state, format),
-    'runContext.refresh': () => contexts.refresh().then(() => state.atRisk.monitor?.refresh()),
+    'runContext.refresh': () =>
+      contexts
+        .refresh()
+        .then(() =>
+          Promise.all([
+            state.atRisk.monitor?.refresh(),
+            vscode.workspace.isTrusted && state.history.refresh(),
+          ]),
+        )
+        .then(() => undefined),
     'runContext.checkRemotes': () => whenTrusted('Check with Remotes', () => checkRemotes(state)),
     'runContext.restore': () => whenTrusted('Restore', () => restoreWork(tools)),
     [PANEL_COMMANDS.rescue]: () => whenTrusted('Rescue', () => rescueWork(tools)),
     [PANEL_COMMANDS.startCopies]: () => whenTrusted('Turning on safety copies', () => startCopies(state)),
-    [PANEL_COMMANDS.stopCopies]: () => stopCopies(state),
+    [PANEL_COMMANDS.stopCopies]: () =>
+      stopCopies(state).catch((error: unknown) => reportFailure('Turning off safety copies', error)),
     [PANEL_COMMANDS.markFolder]: () => markFolder(contexts),
     [PANEL_COMMANDS.openSetting]: openSetting,
     [COPY_FIELD_COMMAND]: (key) => copyFieldByKey(state, key),
@@ -61,10 +126,11 @@ export function registerCommands(state: WindowState): vscode.Disposable {
     afterStart.dispose();
     void tools.delivery.removeAbandoned();
     void whenTrusted('Reopening unsaved editors', () => reopenPending(state));
-    void offerWayBack(tools);
+    void whenTrusted('Looking for safety copies', () => offerWaitingWork(tools));
   });
   return vscode.Disposable.from(
     ...Object.entries(commands).map(([id, run]) => vscode.commands.registerCommand(id, run)),
-    ...[tools.documents, tools.delivery, afterStart, registerOffer(state)],
+    ...[tools.documents, tools.delivery, tools.copyFiles, afterStart, followVersionTabs()],
+    ...[registerOffer(state), registerFailureNotice(state)],
   );
 }

@@ -3,7 +3,7 @@ import { progressText } from '../../present/rescue';
 import { asSentence } from '../../present/words';
 import type { Progress } from '../../rescue/rescue';
 import { errorMessage } from '../../system/fault';
-import { withoutLinks } from '../../system/text';
+import { visible, withoutLinks } from '../../system/text';
 import { vscode } from '../vscode';
 
 const PROGRESS_DELAY_MS = 500;
@@ -31,6 +31,15 @@ export function notify(kind: 'info' | 'warning', message: string, buttons: Butto
       reportFailure(title, error);
     }
   });
+}
+
+export async function confirm(message: string, detail: string, button: string): Promise<boolean> {
+  const choice = await vscode.window.showInformationMessage(
+    visible(message),
+    { modal: true, detail: visible(detail) },
+    button,
+  );
+  return choice === button;
 }
 
 /** Runs an action that needs git, and reports its failure. */

@@ -14,7 +14,7 @@ import { vscode } from '../vscode';
 import { isRemoteWindow } from '../window/settings';
 import { readUnsaved, unsavedEditors } from '../window/unsaved-editors';
 import type { WindowState } from '../window/window-state';
-import type { Tools } from './commands';
+import type { Tools } from './tools';
 import { notify, withProgress } from './dialogs';
 import { chooseTarget, DOWNLOAD, rescueFileName } from './rescue-destination';
 

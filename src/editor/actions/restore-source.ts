@@ -1,97 +1,115 @@
 // Lets the user choose what to restore: a safety copy, a file on this machine, or one from their computer.
-import { createReadStream } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
-import { describeCopy } from '../../present/rescue';
-import { capitalised } from '../../present/words';
-import { knownDestinations } from '../../safety/choose-destination';
-import type { Destination } from '../../safety/destination';
-import { listCopies, sourceOf, type Source, type ListedCopy } from '../../safety/way-back';
-import { errorMessage } from '../../system/fault';
+import { open } from 'node:fs/promises';
+import { changeText, exactTime, forgetSentences, originText, rowNotes } from '../../present/history';
+import { asSentence, capitalised } from '../../present/words';
+import { writeAsRescue } from '../../safety/history/export-copy';
+import { forget } from '../../safety/history/forget';
+import { describeRow, rowsOf } from '../../safety/history/rows';
 import { escapeIcons } from '../../system/text';
 import { vscode } from '../vscode';
 import { isRemoteWindow } from '../window/settings';
-import type { Tools } from './commands';
-import { notify } from './dialogs';
+import type { Found, Source } from '../window/window-history';
+import { addressOf, answerOf, destinationChoices } from './choose-destination';
+import { notify, withProgress } from './dialogs';
 import { chooseTarget, rescueFileName } from './rescue-destination';
+import type { Tools } from './tools';
 import { uploadTo } from './upload';
 
-interface Stored {
-  destination: Destination;
-  copy: ListedCopy;
-}
-
-type Choice = vscode.QuickPickItem & { stored?: Stored; open?: () => Promise<Source | undefined> };
-
+const TITLE = 'Restore Work';
 const SAVE = { iconPath: new vscode.ThemeIcon('save'), tooltip: 'Save as a File' };
 const DELETE = { iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Delete This Copy' };
 
-async function openFile(): Promise<Source | undefined> {
-  const [file] = (await vscode.window.showOpenDialog({ title: 'Open Rescue File', openLabel: 'Open' })) ?? [];
-  return file && { read: () => createReadStream(file.fsPath) };
+/** A safety copy, or the path of a rescue file. */
+type Chosen = Found | string | undefined;
+type Choice = vscode.QuickPickItem & { found?: Found; open?: () => Promise<Chosen> };
+
+async function openFile(): Promise<Chosen> {
+  return (await vscode.window.showOpenDialog({ title: 'Open Rescue File', openLabel: 'Open' }))?.[0]?.fsPath;
 }
 
-async function upload({ delivery }: Tools): Promise<Source | undefined> {
+async function upload({ delivery }: Tools): Promise<Chosen> {
   const file = await delivery.stagingPath('upload.tar.gz');
-  return (await uploadTo(file)) ? { read: () => createReadStream(file) } : undefined;
+  return (await uploadTo(file)) ? file : undefined;
+}
+
+async function lookElsewhere(tools: Tools, root: string): Promise<Chosen> {
+  const options = await tools.state.options();
+  const choices = (await destinationChoices(TITLE, options)).map((choice) => ({
+    ...choice,
+    detail: undefined,
+  }));
+  const choice = await vscode.window.showQuickPick(choices, {
+    title: TITLE,
+    placeHolder: 'Where are the copies?',
+    ignoreFocusOut: true,
+  });
+  const to = choice && (await answerOf(choice));
+  return to && chooseSource(tools, root, [{ root, address: addressOf(to, options.place) }]);
 }
 
 /** This workspace's copies come first. The others may be its own too, since a sandbox's id can differ. */
-async function copyChoices({ state }: Tools, root: string): Promise<Choice[]> {
-  const options = await state.options();
-  const stored: Stored[] = [];
-  for (const destination of await knownDestinations(options, state.clientStore)) {
-    const copies = await listCopies(destination, root, options).catch((error: unknown) =>
-      notify('warning', `Safety copies can't be listed: ${errorMessage(error)}`),
-    );
-    stored.push(...(copies ?? []).map((copy) => ({ destination, copy })));
-  }
+async function copyChoices({ state: { history } }: Tools, sources: readonly Source[]): Promise<Choice[]> {
+  const { listed, problems } = await history.list(sources);
+  if (problems[0]) notify('warning', asSentence(problems[0]));
+  const rowsIn = async (source: (typeof listed)[number]) =>
+    (await rowsOf(source.listing, source.listing.series)).map((row) => ({
+      found: { ...source, copy: row.copy },
+      row: describeRow(source.listing, row),
+    }));
+  const copies = (await Promise.all(listed.map(rowsIn)))
+    .flat()
+    .sort((a, b) => b.found.copy.time - a.found.copy.time);
   const section = (label: string, isOwn: boolean): Choice[] => {
-    const copies = stored
-      .filter(({ copy }) => copy.isOfThisWorkspace === isOwn)
-      .sort((a, b) => b.copy.time - a.copy.time);
-    const choices = copies.map(({ destination, copy }): Choice => {
-      const [time = '', ...notes] = describeCopy(copy);
-      const description = escapeIcons([destination.label, ...notes].join(' · '));
-      const open = () => Promise.resolve(sourceOf(destination, copy));
-      return {
-        label: `$(history) ${capitalised(time)}`,
-        description,
+    const choices = copies
+      .filter(({ row }) => row.thisWorkspace === isOwn)
+      .map(({ found, row }) => ({
+        label: `$(history) ${capitalised(exactTime(row.createdAt))}`,
+        description: escapeIcons([changeText(row), ...rowNotes(row)].join(' · ')),
+        detail: escapeIcons(
+          [originText(row), row.owner, `in ${found.listing.copies.destination.label}`]
+            .filter(Boolean)
+            .join(' · '),
+        ),
         buttons: [SAVE, DELETE],
-        stored: { destination, copy },
-        open,
-      };
-    });
+        found,
+      }));
     return choices.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...choices] : [];
   };
-  return [...section('Safety copies of this workspace', true), ...section('Other workspaces', false)];
+  return [...section('This workspace', true), ...section('Other workspaces', false)];
 }
 
-async function saveCopy({ state, delivery }: Tools, { destination, copy }: Stored): Promise<void> {
+async function saveCopy({ state, delivery }: Tools, { listing, copy }: Found): Promise<void> {
   const name = rescueFileName('safety-copy', copy.time);
   const target = await chooseTarget(await state.contexts.ready(), name);
   if (!target) return;
-  const file = await delivery.stagingPath(name);
-  await writeFile(file, await destination.get(copy.name), { mode: 0o600 });
-  if (target === 'download') return void (await delivery.download(file, 'It is a safety copy.'));
-  await delivery.copyTo(file, target);
+  const path = await delivery.stagingPath(name);
+  const file = await open(path, 'wx', 0o600);
+  await withProgress(TITLE, () => listing.open(copy, (opened) => writeAsRescue(opened, file))).finally(() =>
+    file.close(),
+  );
+  if (target === 'download') return void (await delivery.download(path, 'It is a safety copy.'));
+  await delivery.copyTo(path, target);
   notify('info', `The copy is saved as ${target.fsPath}.`);
 }
 
-async function deleteCopy({ state }: Tools, { destination, copy }: Stored): Promise<void> {
-  const question = `Delete the copy from ${String(describeCopy(copy)[0])}?`;
-  if (
-    !(await vscode.window.showWarningMessage(
-      question,
-      { modal: true, detail: "This can't be undone." },
-      'Delete',
-    ))
-  )
-    return;
-  await destination.remove([copy.name]);
+export async function deleteCopy({ state }: Tools, { listing, copy }: Found): Promise<void> {
+  const [one, all] = ['Delete', 'Delete All of That Checkout'];
+  const question = `Delete the copy from ${exactTime(copy.time)}?`;
+  const choice = await vscode.window.showWarningMessage(
+    question,
+    { modal: true, detail: "This can't be undone." },
+    one,
+    all,
+  );
+  if (!choice) return;
+  const result = await withProgress(TITLE, () => forget(listing, [copy], choice === all));
+  const sentences = forgetSentences(result, listing.copies.destination.label);
+  if (sentences.length > 1) notify('info', sentences.join(' '));
   state.copies.changed();
+  await state.history.refresh();
 }
 
-export async function chooseSource(tools: Tools, root: string): Promise<Source | undefined> {
+export async function chooseSource(tools: Tools, root: string, sources?: readonly Source[]): Promise<Chosen> {
   const files: Choice[] = [
     { label: '$(file-zip) Open a Rescue File…', description: 'on this machine', open: openFile },
     ...(isRemoteWindow()
@@ -103,30 +121,43 @@ export async function chooseSource(tools: Tools, root: string): Promise<Source |
           },
         ]
       : []),
+    {
+      label: '$(search) Look for Copies Somewhere Else…',
+      description: 'a folder, a bucket or a repository',
+      open: () => lookElsewhere(tools, root),
+    },
   ];
   const picker = vscode.window.createQuickPick<Choice>();
+  const placeholder = 'What should come back? Nothing that is only here is overwritten.';
   Object.assign(picker, {
-    title: 'Restore Work',
-    placeholder: 'What should come back? Nothing here is overwritten.',
+    title: TITLE,
+    placeholder,
     ignoreFocusOut: true,
+    matchOnDescription: true,
+    matchOnDetail: true,
     busy: true,
     items: files,
   });
   picker.show();
+  const listCopies = async () => {
+    const copies = await copyChoices(tools, sources ?? (await tools.state.history.sourcesOf(root)));
+    Object.assign(picker, {
+      busy: false,
+      items: [...files, ...copies],
+      ...(sources && copies.length === 0 && { placeholder: 'There are no copies there.' }),
+    });
+  };
   const { item, button } = await new Promise<{ item?: Choice; button?: vscode.QuickInputButton }>(
     (resolve, reject) => {
-      copyChoices(tools, root).then(
-        (copies) => Object.assign(picker, { busy: false, items: [...files, ...copies] }),
-        reject,
-      );
+      listCopies().catch(reject);
       picker.onDidAccept(() => resolve({ item: picker.selectedItems[0] }));
       picker.onDidTriggerItemButton(resolve);
       picker.onDidHide(() => resolve({}));
     },
   ).finally(() => picker.dispose());
 
-  if (!button || !item?.stored) return item?.open?.();
-  if (button === SAVE) return void (await saveCopy(tools, item.stored));
-  await deleteCopy(tools, item.stored);
-  return chooseSource(tools, root);
+  if (!button || !item?.found) return item?.found ?? item?.open?.();
+  if (button === SAVE) return void (await saveCopy(tools, item.found));
+  await deleteCopy(tools, item.found);
+  return chooseSource(tools, root, sources);
 }

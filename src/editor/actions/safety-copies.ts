@@ -1,140 +1,113 @@
-// Turning safety copies on and off, and the one-time offer.
-import type { ScanOptions } from '../../at-risk/look';
-import type { DestinationAddress } from '../../place/config/values';
+// Turning safety copies on and off, their offer, and the notice that they fail.
 import { headline } from '../../present/headline';
 import type { Scene } from '../../present/scene';
-import { proposeFolders } from '../../safety/choose-destination';
+import { asSentence } from '../../present/words';
 import { offerKey, shouldOffer } from '../../safety/consent';
-import { escapeIcons } from '../../system/text';
+import { Copier } from '../../safety/copier';
 import { vscode } from '../vscode';
 import { isRemoteWindow, updateSetting } from '../window/settings';
 import type { WindowState } from '../window/window-state';
-import { notify } from './dialogs';
-import { pickFolder } from './mark-folder';
+import { addressOf, answerOf, destinationChoices } from './choose-destination';
+import { notify, withProgress } from './dialogs';
+import { requireKey } from './key-flow';
 
 const TITLE = 'Turn On Safety Copies';
+const MAX_CHOSEN = 5;
 
-interface Choice extends vscode.QuickPickItem {
-  destination: DestinationAddress['kind'];
-  /** The setting's value, or the question that gives it. */
-  to: string | (() => Promise<string | undefined>);
-  /** Completes "Copy to …". */
-  short?: string;
-}
-
-async function askForRepository(): Promise<string | undefined> {
-  const prompt =
-    'Whoever can read that repository can read the copies. Name a private one that you can push to.';
-  const validateInput = (text: string) =>
-    /:\/\/[^/]*:[^/]*@/.test(text) ? 'Leave the password out: git uses your own credentials.' : undefined;
-  const url = await vscode.window.showInputBox({
-    title: TITLE,
-    prompt,
-    validateInput,
-    placeHolder: 'git@example.com:me/safety-copies.git',
-    ignoreFocusOut: true,
-  });
-  return url?.trim() ? `git+${url.trim().replace(/^git\+/, '')}` : undefined;
-}
-
-/** The best destination comes first. */
-async function choicesFor(options: ScanOptions): Promise<Choice[]> {
-  const storage =
-    vscode.env.uiKind === vscode.UIKind.Web
-      ? 'This browser keeps them, and only for this address.'
-      : 'The editor keeps them.';
-  const computer: Choice = {
-    destination: 'computer',
-    to: 'computer',
-    short: 'My Computer',
-    label: '$(device-desktop) My Computer',
-    detail: `Up to 1.5 MB a copy. ${storage}`,
-  };
-  const choices: Choice[] = [
-    ...(await proposeFolders(options)).map((to): Choice => ({
-      destination: 'folder',
-      to,
-      short: to,
-      label: `$(folder) ${escapeIcons(to)}`,
-      detail: 'It outlasts this workspace.',
-    })),
-    ...(isRemoteWindow() ? [computer] : []),
-    {
-      destination: 'folder',
-      to: () => pickFolder(TITLE),
-      label: '$(folder-opened) Another Folder…',
-      detail: 'One that you know to last.',
-    },
-    {
-      destination: 'git',
-      to: askForRepository,
-      label: '$(repo) A Git Repository…',
-      detail: 'Whoever can read it can read the copies.',
-    },
-  ];
-  return choices.filter(({ destination }) =>
-    options.place.facts.declared.safetyCopies.allow.includes(destination),
-  );
-}
-
-async function turnOn(state: WindowState, { to: answer }: Choice): Promise<void> {
-  const to = typeof answer === 'string' ? answer : await answer();
+/** `to` is the setting's value. The destination is tried first, so that a wrong one is never turned on. */
+export async function turnOn(state: WindowState, to: string | undefined): Promise<void> {
   if (!to) return;
-  // A machine that is made anew has lost the setting, and is then offered copies again.
-  const key = offerKey(await state.contexts.ready());
-  const { declined, toComputer } = state.consent.read();
+  const place = await state.contexts.ready();
+  const address = addressOf(to, place);
+  const open = (root: string) => state.history.open({ root, address });
+  const { destination } = await open(place.roots[0] as string);
+  const needsKey =
+    destination.needsKey ??
+    (place.facts.declared.safetyCopies.requireKey ||
+      (await withProgress(TITLE, async () => destination.isPublic?.())));
+  if (needsKey && !(await requireKey(state))) return;
+  await withProgress(TITLE, async () => {
+    for (const root of place.roots) await new Copier(await open(root)).check(true);
+  });
+
+  await updateSetting('safetyCopies.to', to);
+  const { declined, toComputer, chosen } = state.consent.read();
   await state.consent.update({
     isOff: false,
     toComputer: toComputer || to === 'computer',
-    declined: declined.filter((other) => other !== key),
+    // A machine that is made anew has lost the setting, and is then offered copies again.
+    declined: declined.filter((other) => other !== offerKey(place)),
+    chosen: [address, ...chosen.filter(({ where }) => where !== address.where)].slice(0, MAX_CHOSEN),
   });
-  await updateSetting('safetyCopies.to', to);
   await state.contexts.probe();
+  state.copies.configure(true);
   vscode.window.setStatusBarMessage('$(check) Safety copies are on', 3000);
+  await state.history.refresh();
 }
 
 export async function startCopies(state: WindowState): Promise<void> {
   const options = await state.options();
-  const choices = await choicesFor(options);
+  const choices = await destinationChoices(TITLE, options);
   if (options.place.roots.length === 0) throw new Error('Open a folder first');
   if (choices.length === 0) throw new Error("This machine's config file allows no destination");
   if (state.consent.read().isOff && options.place.facts.declared.safetyCopies.to) {
     await state.consent.update({ isOff: false });
     return state.configure();
   }
-  const placeHolder = 'Where should copies of your unpushed work go? Secrets and ignored files stay out.';
+  const placeHolder = 'Where should copies of your unpushed work go? Ignored files stay out.';
   const choice = await vscode.window.showQuickPick(choices, {
     title: TITLE,
     placeHolder,
     ignoreFocusOut: true,
   });
-  if (choice) await turnOn(state, choice);
+  if (choice) await turnOn(state, await answerOf(choice));
 }
 
 export async function stopCopies(state: WindowState): Promise<void> {
   await state.consent.update({ isOff: true, toComputer: false });
+  state.configure();
   await updateSetting('safetyCopies.to', undefined);
   await state.contexts.probe();
-  notify('info', 'Safety copies are off. Those that were made stay, and Restore Work… can delete them.');
+  notify('info', 'Safety copies are off. Those that were made stay in History, which can delete them.');
 }
 
 async function offer(state: WindowState, scene: Scene): Promise<void> {
-  const [best] = await choicesFor(await state.options());
+  const [best] = await destinationChoices(TITLE, await state.options());
+  const decline = () =>
+    state.consent.update({ declined: [...state.consent.read().declined, offerKey(scene.place)] });
   notify('warning', `${headline(scene).sentence} Keep safety copies of your unpushed work?`, {
-    ...(best?.short && { [`Copy to ${best.short}`]: () => turnOn(state, best) }),
+    ...(best?.short && { [`Copy to ${best.short}`]: async () => turnOn(state, await answerOf(best)) }),
     'Choose Where…': () => startCopies(state),
+    'Not Here': decline,
   });
 }
 
+/** Only a button declines the offer, so one that timed out comes back with the next window. */
 export function registerOffer(state: WindowState): vscode.Disposable {
+  let wasOffered = false;
   return state.onDidChange(async (scene) => {
-    const consent = state.consent.read();
+    const { isKnown, waiting } = state.history;
+    // Where work waits, its own offer stands in, and its restore offers to go on copying.
+    wasOffered ||= waiting.length > 0;
     if (
-      !vscode.workspace.isTrusted ||
-      !shouldOffer(scene.place, consent, isRemoteWindow(), scene.alarm?.count ?? 0)
+      wasOffered ||
+      !isKnown ||
+      !shouldOffer(scene.place, state.consent.read(), isRemoteWindow(), scene.alarm?.count ?? 0)
     )
       return;
-    await state.consent.update({ declined: [...consent.declined, offerKey(scene.place)] });
+    wasOffered = true;
     await offer(state, scene);
+  });
+}
+
+/** One notification for each time that copies begin to fail. */
+export function registerFailureNotice(state: WindowState): vscode.Disposable {
+  let isTold = false;
+  return state.onDidChange(({ copies }) => {
+    if (copies?.state === 'failed' && !isTold)
+      notify('warning', `Safety copies are failing. ${asSentence(copies.problem ?? '')}`, {
+        'Choose Where…': () => startCopies(state),
+      });
+    isTold = copies?.state === 'failed' || (isTold && copies !== undefined && copies.state !== 'current');
   });
 }

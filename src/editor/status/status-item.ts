@@ -6,10 +6,14 @@ export class StatusItem implements vscode.Disposable {
   private readonly item: vscode.StatusBarItem;
   private drawn = 'null';
 
-  constructor(id: string, name: string, command: string, priority: number) {
+  constructor(
+    id: string,
+    name: string,
+    private readonly command: string,
+    priority: number,
+  ) {
     this.item = vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority);
     this.item.name = name;
-    this.item.command = command;
   }
 
   draw(content: ItemText | null): void {
@@ -20,6 +24,7 @@ export class StatusItem implements vscode.Disposable {
     const tooltip = new vscode.MarkdownString(content.tooltip, true);
     tooltip.isTrusted = { enabledCommands: [COPY_FIELD_COMMAND] };
     this.item.text = content.text;
+    this.item.command = content.command ?? this.command;
     this.item.tooltip = tooltip;
     this.item.accessibilityInformation = { label: content.spoken, role: 'button' };
     this.item.backgroundColor =

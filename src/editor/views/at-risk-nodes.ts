@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { Item } from '../../at-risk/exposure';
 import type { Place } from '../../place/place';
 import { describeItem, GROUP_LABELS, GROUP_NOTES } from '../../present/at-risk';
-import { gapLabel } from '../../present/rescue';
+import { gapLabel } from '../../present/history';
 import { pathOf } from '../../rescue/pack/selection';
 import { gapFor } from '../../safety/coverage';
 import { visible } from '../../system/text';

@@ -1,28 +1,42 @@
+import type { DestinationAddress } from '../../place/config/values';
 import type { Consent } from '../../safety/consent';
 import { vscode } from '../vscode';
+
+/** Besides the consent: the destinations that the user chose, the latest first, and the copies that they do not want offered. */
+export interface Answers extends Consent {
+  chosen: readonly DestinationAddress[];
+  notRestored: readonly string[];
+}
 
 const KEYS = {
   toComputer: 'safetyCopies.toComputer',
   isOff: 'safetyCopies.off',
-  declined: 'safetyCopies.declined',
+  declined: 'safetyCopies.refused',
+  chosen: 'safetyCopies.chosen',
+  notRestored: 'safetyCopies.notRestored',
 };
 
 /** Keeps the user's answers in the editor's own storage, which is on their computer. */
 export class ConsentStore {
-  constructor(private readonly context: vscode.ExtensionContext) {}
+  constructor(private readonly context: vscode.ExtensionContext) {
+    // A browser keeps storage for one address, and Settings Sync can carry this small pointer to the next.
+    context.globalState.setKeysForSync([KEYS.chosen]);
+  }
 
-  read(): Consent {
+  read(): Answers {
     const { globalState, workspaceState } = this.context;
     return {
       toComputer: globalState.get(KEYS.toComputer, false),
       isOff: workspaceState.get(KEYS.isOff, false),
-      declined: globalState.get<string[]>(KEYS.declined, []),
+      declined: globalState.get(KEYS.declined, []),
+      chosen: globalState.get(KEYS.chosen, []),
+      notRestored: globalState.get(KEYS.notRestored, []),
     };
   }
 
-  async update(change: Partial<Consent>): Promise<void> {
+  async update(change: Partial<Answers>): Promise<void> {
     const { globalState, workspaceState } = this.context;
-    const entries = Object.entries(change) as [keyof Consent, unknown][];
+    const entries = Object.entries(change) as [keyof Answers, unknown][];
     await Promise.all(
       entries.map(async ([name, value]) =>
         (name === 'isOff' ? workspaceState : globalState).update(KEYS[name], value),

@@ -5,7 +5,8 @@ import { vscode } from '../vscode';
 /** The settings that have the names of the config file's keys. */
 const DECLARATIONS = [
   ...['name', 'link', 'ephemeral', 'persistentPaths', 'temporaryPaths', 'rules', 'deadline'],
-  ...['safetyCopies.to', 'safetyCopies.maxSize', 'safetyCopies.include'],
+  ...['safetyCopies.to', 'safetyCopies.maxSize', 'safetyCopies.maxTotal', 'safetyCopies.include'],
+  ...['safetyCopies.owner', 'safetyCopies.keyFile', 'safetyCopies.requireKey'],
 ];
 
 export function settings(scope?: vscode.Uri): vscode.WorkspaceConfiguration {

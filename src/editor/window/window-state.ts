@@ -1,17 +1,22 @@
 import type { ScanOptions } from '../../at-risk/look';
 import { AtRiskWatch } from '../../at-risk/watch';
 import { Countdown } from '../../place/countdown';
+import type { DestinationAddress } from '../../place/config/values';
 import type { Place } from '../../place/place';
 import type { Scene } from '../../present/scene';
-import type { ClientStore } from '../../safety/computer-destination';
+import type { ClientStore } from '../../safety/destinations/computer';
 import { addressFor } from '../../safety/consent';
+import type { CopyOutcome } from '../../safety/copier';
 import { countUncovered } from '../../safety/coverage';
 import { WindowCopies } from '../../safety/window-copies';
+import { shortHash } from '../../system/file-hash';
+import { withoutLinks } from '../../system/text';
 import { vscode } from '../vscode';
 import { ConsentStore } from './consent-store';
 import type { Contexts } from './contexts';
 import { gitOptions, isRemoteWindow, tracksDirty } from './settings';
 import { readUnsaved, unsavedEditors, type Unsaved } from './unsaved-editors';
+import { WindowHistory } from './window-history';
 import { WorkTreeWatchers } from './work-tree-watchers';
 
 /** Joins the editor's events to the at-risk watch, the safety copies and the countdown. Views draw from `scene`. */
@@ -21,8 +26,10 @@ export class WindowState {
   unsaved: Unsaved[] = [];
   readonly atRisk: AtRiskWatch;
   readonly copies: WindowCopies;
+  readonly history: WindowHistory;
   readonly consent: ConsentStore;
 
+  private lastCopy?: string;
   private isListVisible = false;
   private pendingDraw?: NodeJS.Immediate;
   private readonly changed = new vscode.EventEmitter<Scene>();
@@ -45,13 +52,25 @@ export class WindowState {
     const { workspace, window } = vscode;
     const redraw = () => this.redraw();
     this.consent = new ConsentStore(extension);
-    this.copies = new WindowCopies(() => this.copyInputs(), redraw);
+    this.copies = new WindowCopies(() => this.copyInputs(), {
+      onChange: redraw,
+      onOutcome: (outcome) => this.onCopied(outcome),
+    });
+    this.history = new WindowHistory(
+      {
+        options: () => this.options(),
+        copying: () => this.copies.opened,
+        store: this.clientStore,
+        consent: this.consent,
+      },
+      redraw,
+    );
     const onEdit = (canChangeCount: boolean) =>
       canChangeCount ? this.copies.changed() : this.copies.ignoredChanged();
     this.atRisk = new AtRiskWatch(() => this.watchInputs(), redraw, onEdit);
     const onTyping = ({ isDirty }: { isDirty: boolean }) => this.checkEditors(isDirty);
     this.subscriptions = [
-      ...[this.edits, this.countdown, this.atRisk, this.copies],
+      ...[this.edits, this.countdown, this.atRisk, this.copies, this.history],
       contexts.onDidProbe(() => this.configure()),
       contexts.onDidChangeActive(redraw),
       // The watcher would report a save too, but later, and not at all in a folder that is excluded from watching.
@@ -68,6 +87,11 @@ export class WindowState {
   /** Only in a remote window is the editor's storage on another machine than the work. */
   get clientStore(): ClientStore | undefined {
     return isRemoteWindow() ? this.extension.globalState : undefined;
+  }
+
+  /** Undefined while copies are off. */
+  get address(): DestinationAddress | undefined {
+    return addressFor(this.place, this.consent.read(), isRemoteWindow());
   }
 
   async options(signal?: AbortSignal): Promise<ScanOptions> {
@@ -96,7 +120,7 @@ export class WindowState {
 
   /** The link to the window is cut by now, so a last copy can only go to a place that this machine reaches. */
   async close(): Promise<void> {
-    const isDue = this.copies.coverage?.state === 'pending' && this.copyInputs().address?.kind !== 'computer';
+    const isDue = this.copies.coverage?.state === 'pending' && this.address?.kind !== 'computer';
     if (isDue) await this.copies.copyNow();
     vscode.Disposable.from(...this.subscriptions).dispose();
     clearImmediate(this.pendingDraw);
@@ -107,15 +131,23 @@ export class WindowState {
   }
 
   private copyInputs() {
-    const { place } = this;
-    const address = addressFor(place, this.consent.read(), isRemoteWindow());
+    const { place, address } = this;
     return {
       place,
       address,
       git: gitOptions(),
       store: this.clientStore,
+      window: shortHash(this.extension.storageUri?.fsPath ?? '', 12),
       readUnsaved: () => readUnsaved(place),
+      currentScan: async () => this.atRisk.monitor?.current(),
     };
+  }
+
+  /** A hook or another window may have made the copy, so its name tells whether there is a new one. */
+  private onCopied({ copy, notices }: CopyOutcome): void {
+    for (const notice of notices) void vscode.window.showWarningMessage(withoutLinks(`${notice}.`));
+    void (copy?.name === this.lastCopy ? this.history.checkLoss() : this.history.copiesChanged());
+    this.lastCopy = copy?.name;
   }
 
   private watchInputs() {
@@ -148,6 +180,11 @@ export class WindowState {
       minutesLeft: this.countdown.minutes,
       alarm: atRisk.alarm(names.length),
       copies,
+      history: {
+        lossAt: this.history.lossAt,
+        waiting: this.history.waiting.length,
+        hasCopies: this.history.hasCopies,
+      },
     };
   }
 

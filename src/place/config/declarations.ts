@@ -1,9 +1,10 @@
+import { join } from 'node:path';
 import type { Fate, Problem, StorageEvent } from '../../snapshot';
 import { Fault } from '../../system/fault';
 import { isRecord } from '../../system/json';
 import { shorten } from '../../system/text';
 import type { Variables } from '../../system/variables';
-import { readConfigFile, type ConfigFile } from './files';
+import { readConfigFile, userConfigFolder, type ConfigFile } from './files';
 import * as values from './values';
 
 /** The editor's settings by name, as they were typed. */
@@ -19,6 +20,12 @@ export interface DeclaredRule extends Partial<Record<StorageEvent, Fate>> {
 export interface SafetyCopySettings {
   to?: values.DestinationAddress;
   maxSize?: number;
+  maxTotal?: number;
+  owner?: string;
+  keyFile?: string;
+  /** The key file that is read where none is named. */
+  defaultKeyFile: string;
+  requireKey: boolean;
   include: string[];
   allow: values.DestinationKind[];
 }
@@ -75,6 +82,11 @@ function keysFor(declared: Declarations, reading: Reading): Map<string, Key> {
     copies.allow = copies.allow.filter((kind) => listed.some((entry) => values.isWord(entry, kind)));
     for (const entry of listed) values.readChoice(entry, values.DESTINATION_KINDS);
   };
+  // A value that is mistyped asks for a key too, since that is the safe reading.
+  const requireKey = (value: unknown) => {
+    copies.requireKey ||= value !== false;
+    values.readFlag(value);
+  };
   return new Map<string, Key>([
     ['$schema', { apply: values.readText }],
     ['name', { apply: (value) => (declared.name = values.readName(value)) }],
@@ -89,6 +101,10 @@ function keysFor(declared: Declarations, reading: Reading): Map<string, Key> {
     ],
     ['safetyCopies.to', { apply: (value) => (copies.to = values.readDestination(value, reading)) }],
     ['safetyCopies.maxSize', { apply: (value) => (copies.maxSize = values.readSize(value)) }],
+    ['safetyCopies.maxTotal', { apply: (value) => (copies.maxTotal = values.readSize(value)) }],
+    ['safetyCopies.owner', { apply: (value) => (copies.owner = values.readText(value)) }],
+    ['safetyCopies.keyFile', { apply: (value) => (copies.keyFile = values.readPath(value, reading)) }],
+    ['safetyCopies.requireKey', { apply: requireKey }],
     ['safetyCopies.include', { isList: true, apply: (value) => copies.include.push(values.readText(value)) }],
     ['safetyCopies.allow', { apply: narrowAllowed }],
   ]);
@@ -112,7 +128,12 @@ export function readDeclarations(settings: Settings, reading: Reading): Declarat
     ephemeral: null,
     rules: [],
     deadlines: [],
-    safetyCopies: { include: [], allow: [...values.DESTINATION_KINDS] },
+    safetyCopies: {
+      include: [],
+      allow: [...values.DESTINATION_KINDS],
+      requireKey: false,
+      defaultKeyFile: join(userConfigFolder(reading.variable, reading), 'key.txt'),
+    },
   };
   const keys = keysFor(declared, reading);
   const report = (message: string, field = 'config') =>
@@ -146,5 +167,7 @@ export function readDeclarations(settings: Settings, reading: Reading): Declarat
     take(name, value, `runContext.${name}`, `runContext.${name}`);
   const deadline = reading.variable('RUN_CONTEXT_DEADLINE')?.trim();
   if (deadline) take('deadline', deadline, 'RUN_CONTEXT_DEADLINE', 'RUN_CONTEXT_DEADLINE');
+  const owner = reading.variable('RUN_CONTEXT_OWNER')?.trim();
+  if (owner) declared.safetyCopies.owner = owner;
   return declared;
 }

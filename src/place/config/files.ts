@@ -15,22 +15,29 @@ export interface ConfigFile {
   named: boolean;
 }
 
+function folderIn(variable: Variables, name: string, fallback: string): string {
+  const value = variable(name) ?? '';
+  return isAbsolute(value) ? value : fallback;
+}
+
+export function userConfigFolder(variable: Variables, { home, platform }: PathRules): string {
+  const all =
+    platform === 'win32'
+      ? folderIn(variable, 'APPDATA', join(home, 'AppData', 'Roaming'))
+      : folderIn(variable, 'XDG_CONFIG_HOME', join(home, '.config'));
+  return join(all, 'run-context');
+}
+
 /** The machine's file, then the user's. Neither need exist. */
 export function configFiles(variable: Variables, { home, platform }: PathRules): ConfigFile[] {
-  const folder = (name: string, fallback: string) => {
-    const value = variable(name) ?? '';
-    return isAbsolute(value) ? value : fallback;
-  };
-  const [machine, user] =
-    platform === 'win32'
-      ? [folder('ProgramData', 'C:\\ProgramData'), folder('APPDATA', join(home, 'AppData', 'Roaming'))]
-      : ['/etc', folder('XDG_CONFIG_HOME', join(home, '.config'))];
+  const machine = platform === 'win32' ? folderIn(variable, 'ProgramData', 'C:\\ProgramData') : '/etc';
+  const user = userConfigFolder(variable, { home, platform });
   const named = variable(NAMED_BY)
     ?.trim()
     .replace(/^~(?=[\\/])/, () => home);
   return [
     { path: named || join(machine, 'run-context.json'), named: Boolean(named) },
-    ...(isAbsolute(user) ? [{ path: join(user, 'run-context', 'config.json'), named: false }] : []),
+    ...(isAbsolute(user) ? [{ path: join(user, 'config.json'), named: false }] : []),
   ];
 }
 

@@ -12,10 +12,10 @@ export interface PathRules {
   platform: string;
 }
 
-export const DESTINATION_KINDS = ['folder', 'computer', 'git'] as const;
+export const DESTINATION_KINDS = ['folder', 'computer', 'git', 'rclone'] as const;
 export type DestinationKind = (typeof DESTINATION_KINDS)[number];
 
-/** Where safety copies go. `where` is a folder's path or a repository's URL. */
+/** Where safety copies go. `where` is a folder's path, a repository's URL or remote, or a path that rclone reaches. */
 export interface DestinationAddress {
   kind: DestinationKind;
   where: string;
@@ -71,10 +71,15 @@ export function readSize(value: unknown): number {
 
 export function readDestination(value: unknown, rules: PathRules): DestinationAddress {
   const text = readText(value);
+  if (text.includes('${')) wrong('holds ${…}, and variables are not filled in here');
   if (isWord(text, 'computer')) return { kind: 'computer', where: '' };
   if (/^git\+[^-\s]/.test(text)) return { kind: 'git', where: text.slice('git+'.length) };
+  if (/^s3:\/\/[^/]*@/i.test(text)) wrong('must not hold a password: use the AWS_* variables');
+  if (/^s3:\/\/\w/i.test(text)) return { kind: 'rclone', where: `s3://${text.slice('s3://'.length)}` };
+  // A remote with options in it could put a password into rclone's argument list.
+  if (/^rclone:\w[\w .+@-]*:/i.test(text)) return { kind: 'rclone', where: text.slice('rclone:'.length) };
   if (/^([~/\\]|[a-z]:[\\/])/i.test(text)) return { kind: 'folder', where: readPath(text, rules) };
-  return wrong('must be an absolute path, "computer" or git+URL');
+  return wrong('must be an absolute path, "computer", git+URL, s3://BUCKET/PREFIX or rclone:REMOTE:PATH');
 }
 
 export function readRule(
@@ -91,7 +96,7 @@ export function readRule(
 }
 
 /** `Date.parse` alone takes almost anything, and turns 30 February into March. A time with no zone is local. */
-function isoTime(text: string): number {
+export function isoTime(text: string): number {
   const [, date, time = '00:00', zone = ''] = ISO_TIME.exec(text) ?? [];
   const isRealDay = date !== undefined && new Date(date).getUTCDate() === Number(date.slice(8));
   return isRealDay ? Date.parse(`${date}T${time}${zone.length === 3 ? `${zone}:00` : zone}`) : NaN;

@@ -1,10 +1,12 @@
 import { closeSync, constants, lstatSync, openSync, readSync, type Stats } from 'node:fs';
 import { lstat, open, readlink, type FileHandle } from 'node:fs/promises';
+import type { ChangedFile, Site } from '../../at-risk/model';
 import { isUtf8, toText, type Bytes } from '../../system/bytes';
 import { Fault, isAbsence, toFault } from '../../system/fault';
 import { stampOf } from '../../system/stamp';
 import type { WarningKind } from '../../system/warning';
-import { CHUNK_SIZE, type ArchiveWriter } from './archive';
+import type { ArchiveEntry } from '../manifest';
+import { ArchiveWriter, CHUNK_SIZE } from './archive';
 import { SNIFFED, startsAsRescue } from '../sniff';
 
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
@@ -20,15 +22,46 @@ export interface Source {
   path: string | Buffer;
   /** It is on a mount that can stall, so this thread must not wait for it. */
   isRemote: boolean;
+  /** Set for a file of a work tree. */
+  origin?: { site: Site; file: ChangedFile };
 }
+
+export interface Problem {
+  kind: WarningKind;
+  /** Completes a sentence that starts with the file's path. */
+  predicate: string;
+}
+
+export const TOO_BIG: Problem = {
+  kind: 'too-big',
+  predicate: 'does not fit the size limit, and is not in the rescue',
+};
 
 /** `stamp` is set once the file is in the archive; `problem` says what is missing or wrong. */
 export interface Copy {
   stamp?: string;
-  problem?: { kind: WarningKind; predicate: string };
+  problem?: Problem;
 }
 
-interface Opened {
+/** What work is packed into: a rescue file, or a safety copy. */
+export interface Archive {
+  readonly entries: ArchiveEntry[];
+  /** An upper bound on the size of the rescue file so far. */
+  readonly cost: number;
+  addText(name: string, text: string, encoding?: 'utf8' | 'latin1'): Promise<void>;
+  /** A source that can't be read, or that does not fit, is the copy's problem. An archive that can't be written is thrown. */
+  addFile(name: string, source: Source, progress: CopyProgress, fits: boolean): Promise<Copy>;
+  /** Resolves to whether all of the pack could be read. `recipe` stands for what git made it from. */
+  addPack(
+    name: string,
+    pack: { file: FileHandle; size: number; recipe: string },
+    progress: CopyProgress,
+  ): Promise<boolean>;
+  /** Adds a pack that an earlier copy holds, if one has that recipe and it fits into `room`. */
+  reusePack?(name: string, recipe: string, room: number): boolean;
+}
+
+export interface Opened {
   stats: Stats;
   link?: string;
   content?: Buffer;
@@ -40,7 +73,7 @@ export async function statsOf({ path, isRemote }: Source): Promise<Stats> {
 }
 
 /** Tar has been told the size already, so a file that ends early is filled up with zeros. */
-export async function* exactly(size: number, file: FileHandle, progress: CopyProgress, onShort: () => void) {
+async function* exactly(size: number, file: FileHandle, progress: CopyProgress, onShort: () => void) {
   for (let position = 0; position < size;) {
     progress.signal?.throwIfAborted();
     const buffer = Buffer.alloc(Math.min(CHUNK_SIZE, size - position));
@@ -88,37 +121,56 @@ async function isRescueFile({ content, file }: Opened): Promise<boolean> {
   return startsAsRescue(start);
 }
 
-/** A source that can't be read is the copy's problem. An archive that can't be written is thrown. */
-export async function copyInto(
-  archive: ArchiveWriter,
-  name: string,
-  source: Source,
-  progress: CopyProgress,
-): Promise<Copy> {
+export function unreadable(fault: Fault): Problem {
+  const predicate = isAbsence(fault)
+    ? 'went away during the rescue, and is not in it'
+    : `could not be read (${fault.code ?? fault.message}), and is not in the rescue`;
+  return { kind: 'missing', predicate };
+}
+
+/** Opens a source for `write`, unless it can't be read or is no work. */
+export async function withSource(source: Source, write: (opened: Opened) => Promise<Copy>): Promise<Copy> {
   const opened = await openSource(source).catch(toFault);
-  if (opened instanceof Fault) {
-    const predicate = isAbsence(opened)
-      ? 'went away during the rescue, and is not in it'
-      : `could not be read (${opened.code ?? opened.message}), and is not in the rescue`;
-    return { problem: { kind: 'missing', predicate } };
-  }
-  const { stats, file, link, content = Buffer.alloc(0) } = opened;
-  const copy: Copy = { stamp: stampOf(stats) };
-  const header = {
-    mode: stats.mode & 0o777,
-    mtime: stats.mtime,
-    ...(link && { type: 'symlink' as const, linkname: link }),
-  };
-  const predicate = 'changed or failed while it was read, so its copy is incomplete';
-  const onShort = () => (copy.problem = { kind: 'changed', predicate });
+  if (opened instanceof Fault) return { problem: unreadable(opened) };
   try {
     if (await isRescueFile(opened))
       return { problem: { kind: 'note', predicate: 'is an earlier rescue, and was left out' } };
-    if (file) await archive.add(name, stats.size, exactly(stats.size, file, progress, onShort), header);
-    else await archive.add(name, content.length, [content], header);
-    progress.onBytes(content.length);
-    return copy;
+    return await write(opened);
   } finally {
-    await file?.close();
+    await opened.file?.close();
+  }
+}
+
+export class RescueArchive extends ArchiveWriter implements Archive {
+  async addFile(name: string, source: Source, progress: CopyProgress, fits: boolean): Promise<Copy> {
+    if (!fits) return { problem: TOO_BIG };
+    return withSource(source, async ({ stats, file, link, content = Buffer.alloc(0) }) => {
+      const copy: Copy = { stamp: stampOf(stats) };
+      const header = {
+        mode: stats.mode & 0o777,
+        mtime: stats.mtime,
+        ...(link && { type: 'symlink' as const, linkname: link }),
+      };
+      const predicate = 'changed or failed while it was read, so its copy is incomplete';
+      const onShort = () => (copy.problem = { kind: 'changed', predicate });
+      if (file) await this.add(name, stats.size, exactly(stats.size, file, progress, onShort), header);
+      else await this.add(name, content.length, [content], header);
+      progress.onBytes(content.length);
+      return copy;
+    });
+  }
+
+  async addPack(
+    name: string,
+    { file, size }: { file: FileHandle; size: number },
+    progress: CopyProgress,
+  ): Promise<boolean> {
+    let isWhole = true;
+    await this.add(
+      name,
+      size,
+      exactly(size, file, progress, () => (isWhole = false)),
+    );
+    return isWhole;
   }
 }

@@ -3,8 +3,8 @@ import { inputLines, type RepositoryGit } from '../../git/repository-git';
 import type { Bytes } from '../../system/bytes';
 import { draftPath } from '../../system/drafts';
 import { Fault } from '../../system/fault';
-import type { ArchiveWriter } from './archive';
-import { exactly, type CopyProgress } from './copy-file';
+import { shortHash } from '../../system/file-hash';
+import type { Archive, CopyProgress } from './copy-file';
 
 /** These keep git's own memory flat, whatever the size of the files. */
 const LIMITS = [
@@ -23,7 +23,7 @@ const PACK_OBJECTS = [
 
 /** Where the parts of a rescue go. */
 export interface PackTarget {
-  archive: ArchiveWriter;
+  archive: Archive;
   /** Tar needs a size first, so a pack waits in this folder, beside the output: the temp folder may be memory. */
   spoolFolder: string;
   progress: CopyProgress;
@@ -46,6 +46,8 @@ export async function addPack(
   target: PackTarget,
 ): Promise<Fault | undefined> {
   const { archive, spoolFolder, progress, limit } = target;
+  const recipe = shortHash(JSON.stringify([request.header, request.input]));
+  if (archive.reusePack?.(request.name, recipe, limit - archive.cost)) return undefined;
   const spoolPath = draftPath(spoolFolder);
   const spool = await open(spoolPath, 'wx+', 0o600);
   try {
@@ -66,10 +68,8 @@ export async function addPack(
     if (failure !== null) return new Fault('unreadable', failure);
     if (isTooBig()) return new Fault('oversized', 'they are larger than the size limit');
 
-    let short: Fault | undefined;
-    const onShort = () => (short = new Fault('unreadable', 'their pack could not be read back'));
-    await archive.add(request.name, size, exactly(size, spool, progress, onShort));
-    return short;
+    const isWhole = await archive.addPack(request.name, { file: spool, size, recipe }, progress);
+    return isWhole ? undefined : new Fault('unreadable', 'their pack could not be read back');
   } finally {
     await spool.close();
   }

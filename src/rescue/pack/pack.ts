@@ -8,14 +8,13 @@ import { Fault, toFault } from '../../system/fault';
 import { sentencesOf, warningAbout, type Warning } from '../../system/warning';
 import { FORMAT_VERSION, type Manifest } from '../manifest';
 import { costOf } from './archive';
-import { copyInto, statsOf } from './copy-file';
+import { statsOf } from './copy-file';
 import { describeSite, listsOf, losesStagedVersion, type PackedSite } from './describe';
 import { copyFiles, filesTooBig, tooBig, type FileSet } from './files';
 import { filteredFiles, lfsObjectPath } from './filtered';
 import { packHistory, type PackedHistory } from './history';
 import type { Checkout } from './history-plan';
 import type { PackTarget } from './objects';
-import { changesSince } from './second-look';
 import { pathOf, type Selection } from './selection';
 
 export interface UnsavedEditor {
@@ -35,6 +34,7 @@ export interface PackRequest {
 export interface Packed {
   manifest: Manifest & Required<Pick<Manifest, 'counts'>>;
   warnings: Warning[];
+  sites: PackedSite[];
 }
 
 /** What the guide and the manifest take for each site, which the size limit leaves room for. */
@@ -76,11 +76,8 @@ async function packLfsObjects(
       () => 0,
     );
     const fits = target.archive.cost + costOf(oid, size) <= target.limit;
-    const { problem } = fits
-      ? await copyInto(target.archive, `${folder}/lfs/${oid}`, source, target.progress)
-      : {};
-    if (problem) warnings.push(warningAbout(source.path, 'missing', problem.predicate));
-    if (!fits) warnings.push(tooBig(source.path));
+    const { problem } = await target.archive.addFile(`${folder}/lfs/${oid}`, source, target.progress, fits);
+    if (problem) warnings.push(warningAbout(source.path, problem.kind, problem.predicate));
   }
   return warnings;
 }
@@ -181,7 +178,6 @@ export async function pack(request: PackRequest, { limit, ...rest }: PackTarget)
     warnings = warnings.concat(copied.warnings);
     packed.push(entry);
   }
-  warnings = warnings.concat(await changesSince(selection, packed, options));
 
   const bundled = [...histories.keys()];
   const manifest = {
@@ -199,5 +195,5 @@ export async function pack(request: PackRequest, { limit, ...rest }: PackTarget)
     leftOut: [...selection.ignoredLeftOut, ...selection.otherLeftOut].slice(0, MAX_LEFT_OUT),
     entries: archive.entries,
   } as const;
-  return { manifest, warnings };
+  return { manifest, warnings, sites: packed };
 }

@@ -1,0 +1,104 @@
+// How each coding agent talks to its hooks.
+import { existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { addAbortSignal } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { findRepository } from '../git/repository';
+import { requireFolder } from '../library/session';
+import { shortHash } from '../system/file-hash';
+import { isRecord, parseJson } from '../system/json';
+import { nearestExisting, nearestRealPath } from '../system/paths';
+import { UsageError, type Call } from './arguments';
+import type { Console } from './console';
+
+type Input = Record<string, unknown>;
+
+export interface Agent {
+  /** Resolves to false when this stop follows one that was held. */
+  mayHold: (input: Input) => boolean | Promise<boolean>;
+  hold: (reason: string, input: Input) => object;
+  /** For an agent that hides a hook's standard error, what shows the user a message. */
+  tell?: (message: string) => object;
+}
+
+const INPUT_TIMEOUT_MS = 5000;
+const block = (reason: string) => ({ decision: 'block', reason });
+const isFirstStop = (input: Input) => input.stop_hook_active !== true;
+
+/** Some versions of Copilot do not say that they were held, so a file remembers it. Where that can't be written, none is held. */
+function claimSession({ sessionId, session_id, cwd }: Input): Promise<boolean> {
+  const key = shortHash(JSON.stringify([sessionId ?? session_id, cwd]), 16);
+  return writeFile(join(tmpdir(), `run-context-held-${key}`), '', { flag: 'wx' }).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** In VS Code, Copilot names the event in its input, and reads the answer from a field of its own. */
+function holdCopilot(reason: string, input: Input): object {
+  const hookEventName = input.hook_event_name ?? input.hookEventName;
+  return {
+    ...block(reason),
+    ...(typeof hookEventName === 'string' && { hookSpecificOutput: { hookEventName, ...block(reason) } }),
+  };
+}
+
+const AGENTS = new Map<string | undefined, Agent>([
+  ['claude', { mayHold: isFirstStop, hold: block, tell: (systemMessage) => ({ systemMessage }) }],
+  ['codex', { mayHold: isFirstStop, hold: block }],
+  [
+    'copilot',
+    {
+      mayHold: (input) => ('stop_hook_active' in input ? isFirstStop(input) : claimSession(input)),
+      hold: holdCopilot,
+    },
+  ],
+  // A run that the user aborted is not started again.
+  [
+    'cursor',
+    {
+      mayHold: ({ loop_count, status }) => !loop_count && status !== 'aborted',
+      hold: (reason) => ({ followup_message: reason }),
+    },
+  ],
+]);
+
+async function readInput({ stdin }: Console): Promise<Input> {
+  const input = stdin.isTTY
+    ? undefined
+    : parseJson(await text(addAbortSignal(AbortSignal.timeout(INPUT_TIMEOUT_MS), stdin)));
+  if (!isRecord(input)) throw new Error("--hook needs the agent's JSON on standard input");
+  return input;
+}
+
+/** An agent's folder follows its `cd`, also into a submodule, out of the project, or into a folder that it then removes. */
+function worktreeAround(folder: string, project: string | undefined): string {
+  const repository = findRepository(nearestRealPath(nearestExisting(resolve(folder))));
+  if (!repository?.workTree) return project && existsSync(project) ? project : folder;
+  const isSubmodule = /[\\/]modules[\\/]/.test(repository.gitDir.slice(repository.gitDir.indexOf('.git')));
+  return isSubmodule
+    ? worktreeAround(dirname(repository.workTree), repository.workTree)
+    : nearestExisting(resolve(folder));
+}
+
+export async function readHookCall(
+  { operands, values }: Call,
+  io: Console,
+): Promise<{ agent: Agent; input: Input; folders: string[] }> {
+  const agent = AGENTS.get(values.hook);
+  if (!agent) throw new UsageError(`--hook takes ${[...AGENTS.keys()].join(', ')}`);
+  const input = await readInput(io);
+  const named = [input.workspace_roots ?? input.cwd]
+    .flat()
+    .filter((folder) => typeof folder === 'string')
+    // On Windows, Cursor writes /c:/Users/….
+    .map((folder) => folder.replace(/^\/(?=[a-z]:[\\/])/i, ''));
+  const around = (named.length > 0 ? named : ['.']).map((folder) =>
+    worktreeAround(folder, io.env.CLAUDE_PROJECT_DIR),
+  );
+  const folders = operands.length > 0 ? operands : around;
+  folders.forEach(requireFolder);
+  return { agent, input, folders };
+}

@@ -1,0 +1,143 @@
+// The words for safety copies: a row of their history, an undo, and whether the work is safe.
+import type { CopiesStatus, FilesResult, ForgetResult, HistoryRow, UndoResult } from '../results';
+import type { Warning, WarningKind } from '../system/warning';
+import { describeCounts } from './rescue';
+import { asSentence, formatSize, localTime, plural, someOf } from './words';
+
+export const exactTime = (time: string | number): string =>
+  localTime(new Date(time).getTime(), Date.now(), true);
+
+/** The first few of `count` paths, of which the row has only some. */
+function somePaths(paths: readonly string[], count: number): string {
+  return count > 3 ? `${paths.slice(0, 2).join(', ')} and ${count - 2} more` : someOf(paths);
+}
+
+/** What changed since the copy before. */
+export function changeText({ changed, changedCount, counts, problem }: HistoryRow): string {
+  if (problem) return problem === 'damaged' ? 'damaged' : 'encrypted to another key';
+  if (!counts) return 'one rescue file, in the old layout';
+  return changedCount > 0 ? somePaths(changed, changedCount) : describeCounts(counts) || 'no changes';
+}
+
+export function lossText({ lost, undone }: Pick<HistoryRow, 'lost' | 'undone'>): string | undefined {
+  return lost.length > 0 ? `then lost ${someOf(lost)}${undone ? ' (undone)' : ''}` : undefined;
+}
+
+/** Where a copy was made. */
+export function originText({ place, folder, branch }: HistoryRow): string {
+  return [place, folder, branch].filter(Boolean).join(' · ');
+}
+
+export function rowNotes(row: HistoryRow): string[] {
+  const notes = [
+    lossText(row),
+    !row.thisWorkspace && 'another workspace',
+    row.settled && 'pushed or replaced since',
+    !row.complete && !row.problem && 'has gaps',
+  ];
+  return notes.filter((note) => typeof note === 'string');
+}
+
+export function rowText(row: HistoryRow): string {
+  const parts = [
+    row.name,
+    exactTime(row.createdAt),
+    originText(row),
+    [changeText(row), ...rowNotes(row)].join('; '),
+  ];
+  return parts.filter(Boolean).join('  ');
+}
+
+/** Such as "2 commits and 5 files on fix/retry". */
+export function contentsText({ counts, branch, problem }: HistoryRow): string {
+  if (!counts) return problem ? 'a damaged copy' : 'a copy in the old layout';
+  return (describeCounts(counts) || 'only deletions') + (branch ? ` on ${branch}` : '');
+}
+
+export function waitingSentence(row: HistoryRow): string {
+  const where = row.place ? ` in ${row.folder} (${row.place})` : '';
+  return `Work from ${exactTime(row.createdAt)}${where} is waiting: ${contentsText(row)}`;
+}
+
+export function lossSentence({ lost, lostAt }: UndoResult['otherLosses'][number]): string {
+  return `${someOf(lost)} ${lost.length === 1 ? 'was' : 'were'} lost ${exactTime(lostAt)}`;
+}
+
+/** What `restore --only` or an undo did. The first sentence sums it up. */
+export function filesSentences({
+  outcome,
+  createdAt,
+  restored,
+  refs,
+  renamed,
+  warnings,
+  unsaved,
+}: FilesResult): string[] {
+  const from = `the copy from ${exactTime(createdAt)}`;
+  const back = [
+    ...refs,
+    ...restored,
+    ...renamed.map(({ to }) => to),
+    ...unsaved.map(({ name }) => `unsaved ${name}`),
+  ];
+  return [
+    outcome === 'already-there'
+      ? `That is here already, as in ${from}.`
+      : `${outcome === 'planned' ? 'Would bring back' : 'Brought back'} ${someOf(back, 5)} from ${from}.`,
+    ...renamed.map(({ from, to }) => `${from} stays as it is, and its earlier version is in ${to}.`),
+    ...warnings.map(asSentence),
+  ];
+}
+
+export function forgetSentences({ forgotten, remaining, mayLinger }: ForgetResult, label: string): string[] {
+  return [
+    `Removed ${plural(forgotten.length, 'copy', 'copies')} from ${label}.`,
+    ...(remaining.length > 0
+      ? [`Other copies still hold ${someOf(remaining, 5)} with the same content.`]
+      : []),
+    ...(mayLinger ? ['The host may keep deleted objects, so change any secret that was in it.'] : []),
+  ];
+}
+
+export function statusLines(status: CopiesStatus): string[] {
+  const { copying, destination, encrypted, lastCopyAt, current, uncovered, waiting, bytes, problems } =
+    status;
+  const verdict =
+    current === null
+      ? "Can't tell whether your work is safe."
+      : current
+        ? 'All work is pushed or copied.'
+        : 'Some work is neither pushed nor copied.';
+  const last = lastCopyAt ? `the last is from ${exactTime(lastCopyAt)}` : 'there is none yet';
+  return [
+    verdict,
+    ...[...uncovered.slice(0, 10), ...problems].map((sentence) => `  ${asSentence(sentence)}`),
+    ...(uncovered.length > 10 ? [`  And ${uncovered.length - 10} more; --json lists them all.`] : []),
+    ...(destination && current !== null
+      ? [
+          `Copies go to ${destination}${encrypted ? ', encrypted' : ''}: ${last}, and all take ${formatSize(bytes)}.`,
+        ]
+      : []),
+    copying
+      ? 'A copier is running.'
+      : `No copier is running. Start one: run-context start${destination ? '' : ' [--to DEST]'}`,
+    ...waiting.map((row) => `${waitingSentence(row)}. Bring it back: run-context restore ${row.name}`),
+  ];
+}
+
+const GAP_CAUSES: Partial<Record<WarningKind, string>> = {
+  'too-big': 'too big',
+  'no-room': 'no room',
+  waiting: 'waits for its turn',
+  changed: 'still changing',
+  carried: 'an older version is',
+  'new-secret': 'private',
+  secret: 'private',
+  ignored: 'ignored',
+  outside: 'outside this folder',
+};
+
+/** Why work is in no safety copy, in a few words. */
+export function gapLabel({ kind }: Warning): string {
+  return `not copied: ${GAP_CAUSES[kind] ?? 'unreadable'}`;
+}

@@ -1,0 +1,165 @@
+// What may go into a copy that nobody asked for: no secret unless it is encrypted, and no file from outside the opened folder.
+import { isAbsolute, relative } from 'node:path';
+import type { ScanOptions } from '../../at-risk/look';
+import { countOf, type ChangedFile, type Commit, type Scan, type Site } from '../../at-risk/model';
+import { looksSecret } from '../../at-risk/names';
+import { innermostSite } from '../../at-risk/scan';
+import { RepositoryGit } from '../../git/repository-git';
+import { encryptedFiles } from '../../rescue/pack/filtered';
+import type { UnsavedEditor } from '../../rescue/pack/pack';
+import { matcherFor, pathOf, select, type Choices, type Selection } from '../../rescue/pack/selection';
+import { isAtOrBelow, joinBytes, relativeBytes, toText, type Bytes } from '../../system/bytes';
+import { isInside } from '../../system/paths';
+import { stateFolder } from '../../system/state-folder';
+import { warningAbout, type Warning } from '../../system/warning';
+
+const CURE = 'name it in safetyCopies.include to copy it';
+const OBJECTIONS = {
+  secret: `looks like a secret, so it is not copied. Set a key, or ${CURE}`,
+  'new-secret': `looks like a secret, so it is not copied. Set a key, or ${CURE}`,
+  ignored: `is ignored by git, so it is not copied: ${CURE}`,
+  outside: 'is outside the opened folder, so it is not copied',
+};
+type Objection = keyof typeof OBJECTIONS;
+
+export interface WorkToCopy {
+  selection: Selection;
+  unsaved: UnsavedEditor[];
+  /** The work that stays out, and why. */
+  withheld: Warning[];
+  /** Whether a file must stay out of every copy, also in a version that an earlier one holds. */
+  isSecret: (path: string) => boolean;
+}
+
+export interface FilterRequest extends Choices {
+  /** The real path of the opened folder. */
+  root: string;
+  scan: Scan;
+  editors: readonly UnsavedEditor[];
+  isEncrypted: boolean;
+  options: ScanOptions;
+}
+
+export function isIgnoredIn(site: Site): (path: Bytes) => boolean {
+  const ignored = new Set([...site.ignored, ...site.passedOver, ...site.data.map(({ path }) => path)]);
+  return (path) => isAtOrBelow(ignored, path);
+}
+
+/** The files in each stash, by its id. A stash never changes, and reading one takes four gits. */
+const stashedFiles = new Map<string, { changed: Bytes[]; ignored: Bytes[] }>();
+
+async function filesInStash(git: RepositoryGit, id: string): Promise<{ changed: Bytes[]; ignored: Bytes[] }> {
+  const namesIn = ({ stdout }: { stdout: Bytes }) => stdout.split('\0').filter(Boolean);
+  const diff = async (tree: string) =>
+    namesIn(await git.run(['diff-tree', '-r', '-z', '--name-only', '--diff-filter=d', `${id}^`, tree]));
+  // Most stashes have no third parent, which holds untracked files.
+  const untracked = namesIn(await git.attempt(['ls-tree', '-r', '-z', '--name-only', `${id}^3`]));
+  const input = joinBytes(untracked, '\0');
+  return {
+    changed: [...untracked, ...(await diff(id)), ...(await diff(`${id}^2`))],
+    ignored: input ? namesIn(await git.attempt(['check-ignore', '-z', '--stdin'], { input })) : [],
+  };
+}
+
+class SecretFilter {
+  readonly withheld: Warning[] = [];
+  /** Files that git stores encrypted. On disk they are plain text. */
+  private readonly filtered = new Set<string>();
+  private readonly isIncluded: (path: string) => boolean;
+
+  constructor(private readonly request: FilterRequest) {
+    this.isIncluded = matcherFor(request.include ?? [], [request.root]);
+  }
+
+  isSecret = (path: string): boolean => {
+    const { root, isEncrypted, options } = this.request;
+    const { keyFile, defaultKeyFile } = options.place.facts.declared.safetyCopies;
+    if (path === (keyFile ?? defaultKeyFile)) return true;
+    const name = isAbsolute(path) ? relative(root, path).replaceAll('\\', '/') : path;
+    return !isEncrypted && (this.filtered.has(path) || looksSecret(name)) && !this.isIncluded(path);
+  };
+
+  objection(path: string): Objection | undefined {
+    if (!isInside(this.request.root, path)) return 'outside';
+    return this.isSecret(path) ? 'secret' : undefined;
+  }
+
+  allows(path: string, objection: Objection | undefined): boolean {
+    if (objection) this.withheld.push(warningAbout(path, objection, OBJECTIONS[objection]));
+    return !objection;
+  }
+
+  allowsEditor({ name }: UnsavedEditor): boolean {
+    if (!isAbsolute(name)) return this.allows(name, this.isSecret(name) ? 'secret' : undefined);
+    const site = innermostSite(this.request.scan.sites, name);
+    const isIgnored = site && isIgnoredIn(site)(relativeBytes(site.path, name)) && !this.isIncluded(name);
+    return this.allows(name, this.objection(name) ?? (isIgnored ? 'ignored' : undefined));
+  }
+
+  async narrow(site: Site): Promise<Site> {
+    const { options, isEncrypted } = this.request;
+    const git = site.git && new RepositoryGit(site.git.repository, options.git);
+    if (git && !isEncrypted && site.git?.repository.workTree)
+      for (const name of await encryptedFiles(git)) this.filtered.add(pathOf(site, name));
+    const stashes: Commit[] = [];
+    for (const stash of site.stashes)
+      if (git && (await this.allowsStash(git, site, stash))) stashes.push(stash);
+    // An opened home folder holds our own ledgers, which are nobody's work and change with each copy.
+    const own = stateFolder(options.git.env);
+    const files = site.files.filter(
+      (file) => !isInside(own, pathOf(site, file.path)) && this.allowsFile(site, file),
+    );
+    return { ...site, stashes, files };
+  }
+
+  private allowsFile(site: Site, file: ChangedFile): boolean {
+    const path = pathOf(site, file.path);
+    const objection = this.objection(path);
+    if (objection !== 'secret') return this.allows(path, objection);
+    // The deletion of a secret file gives nothing away.
+    return (
+      (!file.onDisk && !file.index?.length) || this.allows(path, file.replacesHead ? 'secret' : 'new-secret')
+    );
+  }
+
+  /** A stash can't be copied in part. */
+  private async allowsStash(git: RepositoryGit, site: Site, { id, source }: Commit): Promise<boolean> {
+    const files = stashedFiles.get(id) ?? (await filesInStash(git, id));
+    stashedFiles.set(id, files);
+    for (const name of files.changed) {
+      const path = pathOf(site, name);
+      const kind =
+        this.objection(path) ?? (files.ignored.includes(name) && !this.isIncluded(path) && 'ignored');
+      if (!kind) continue;
+      const sentence = `All of ${source} is left out: its file ${toText(name)} ${OBJECTIONS[kind]}`;
+      this.withheld.push({ kind, path: id, sentence });
+      return false;
+    }
+    return true;
+  }
+}
+
+export async function filterWork(request: FilterRequest): Promise<WorkToCopy> {
+  const { root, scan, editors, options } = request;
+  const found = await select(scan, request, options);
+  const filter = new SecretFilter(request);
+  const own = innermostSite(found.sites, root);
+  const sites: Site[] = [];
+  for (const site of found.sites) {
+    const parent = sites.find(({ path }) => path === site.parent?.path) ?? null;
+    const isOurs = site === own || (isInside(root, site.path) && (parent !== null || site.parent === null));
+    if (isOurs) sites.push({ ...(await filter.narrow(site)), parent });
+    else if (countOf(site) > 0) filter.allows(site.path, 'outside');
+  }
+  const selection = {
+    ...found,
+    sites,
+    ignoredLeftOut: found.ignoredLeftOut.filter((path) => isInside(root, path)),
+    otherLeftOut: found.otherLeftOut.filter((path) => isInside(root, path)),
+    // A standing list of files to include need not name one in every project.
+    warnings: found.warnings.filter(({ kind }) => kind !== 'unmatched'),
+    refuses: (path: string) => found.refuses(path) || filter.objection(path) !== undefined,
+  };
+  const unsaved = editors.filter((editor) => filter.allowsEditor(editor));
+  return { selection, unsaved, withheld: filter.withheld, isSecret: filter.isSecret };
+}

@@ -1,0 +1,140 @@
+import { mkdir, readdir, readFile, rename, rm, stat, statfs, truncate, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import pMap from 'p-map';
+import { mountAnswers } from '../../git/reach';
+import { draftPath, removeAbandonedDrafts } from '../../system/drafts';
+import { errorCode, errorMessage, isSystemError, toFault, whenAbsent } from '../../system/fault';
+import { DestinationFull, DestinationMissing, DISK_LIMITS } from './destination';
+import type { Destination, Files, ListedFile, Surroundings } from './destination';
+import { requireSameFolder } from './same-folder';
+
+const CAUSES: Record<string, string> = {
+  ENOSPC: 'is full',
+  EDQUOT: 'is over its quota',
+  EROFS: 'is read-only',
+  EACCES: 'may not be used by this user',
+  EPERM: 'may not be used by this user',
+  ENOENT: 'does not exist. Is its disk mounted?',
+  ENOTDIR: 'is not a folder',
+  EEXIST: 'is not a folder',
+};
+const FAILURES: Record<string, typeof Error> = {
+  ENOSPC: DestinationFull as typeof Error,
+  EDQUOT: DestinationFull as typeof Error,
+  ENOENT: DestinationMissing as typeof Error,
+};
+/** Other programs need the disk too, so this much of it is left free. */
+const RESERVE = { share: 0.05, most: 100e6 };
+const AT_ONCE = { concurrency: 8 };
+/** Colab uploads each write later, and keeps a deleted file's bytes for 30 days. */
+const COLAB_DRIVE = /^\/content\/g?drive\//;
+
+/** A folder that outlasts the workspace. */
+export class FolderDestination implements Destination {
+  readonly kind = 'folder';
+  readonly limits = DISK_LIMITS;
+  readonly label: string;
+  readonly address: string;
+  readonly prunesLate: boolean;
+  readonly minIntervalMs: number;
+
+  constructor(
+    readonly folder: string,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.address = folder;
+    this.prunesLate = COLAB_DRIVE.test(folder);
+    this.minIntervalMs = this.prunesLate ? 60_000 : 0;
+    this.label = this.prunesLate ? `${folder} (Drive uploads it later)` : folder;
+  }
+
+  prepare(isChosenAgain: boolean): Promise<void> {
+    return this.guarded(() => requireSameFolder(this.folder, this.surroundings().git.env, isChosenAgain));
+  }
+
+  list(prefix: string, detailed?: string): Promise<ListedFile[]> {
+    return this.guarded(async () => {
+      const folders = (await readdir(this.folder)).filter((name) => name.startsWith(prefix));
+      const listFolder = async (folder: string) => {
+        if (folder === detailed) return this.listInDetail(folder);
+        // Another person's folder in a shared destination can't be read, and holds nothing of ours.
+        const files = await readdir(join(this.folder, folder)).catch(() => []);
+        return files.map((file) => ({ name: `${folder}/${file}` }));
+      };
+      return (await pMap(folders, listFolder, AT_ONCE)).flat();
+    });
+  }
+
+  get(names: readonly string[]): Promise<Files> {
+    const read = (name: string) =>
+      readFile(join(this.folder, name)).then((data) => [[name, data] as const], whenAbsent([]));
+    return this.guarded(async () => new Map((await pMap(names, read, AT_ONCE)).flat()));
+  }
+
+  put(...groups: Files[]): Promise<void> {
+    return this.guarded(async () => {
+      const names = groups.flatMap((group) => [...group.keys()]);
+      for (const folder of new Set(names.map((name) => dirname(join(this.folder, name))))) {
+        // This is not recursive, so a destination that was unmounted a moment ago is not made again.
+        await mkdir(folder, { mode: 0o700 }).catch(() => stat(folder).catch(() => mkdir(folder)));
+        await removeAbandonedDrafts(folder);
+      }
+      for (const group of groups)
+        await pMap(group, ([name, data]) => this.write(join(this.folder, name), data), {
+          ...AT_ONCE,
+          stopOnError: false,
+        }).catch(({ errors }: AggregateError) => Promise.reject(errors[0] as Error));
+    });
+  }
+
+  remove(names: readonly string[]): Promise<void> {
+    return this.guarded(async () => {
+      for (const name of names) {
+        if (this.prunesLate) await truncate(join(this.folder, name)).catch(toFault);
+        await rm(join(this.folder, name), { force: true });
+      }
+    });
+  }
+
+  async freeBytes(): Promise<number> {
+    const { bavail, bsize, blocks } = await this.guarded(() => statfs(this.folder));
+    // Some network file systems report no size at all.
+    return blocks === 0 ? Infinity : bavail * bsize - Math.min(RESERVE.most, blocks * bsize * RESERVE.share);
+  }
+
+  private async listInDetail(folder: string): Promise<ListedFile[]> {
+    const describe = async (file: string) => {
+      const stats = await stat(join(this.folder, folder, file)).catch(whenAbsent(null));
+      return stats ? [{ name: `${folder}/${file}`, bytes: stats.size, stamp: String(stats.ctimeMs) }] : [];
+    };
+    return (await Promise.all((await readdir(join(this.folder, folder))).map(describe))).flat();
+  }
+
+  /** A file gets its name only once it is whole, on the disk and read back. */
+  private async write(target: string, data: Buffer): Promise<void> {
+    const draft = draftPath(dirname(target));
+    const exclusive = { flag: 'wx', mode: 0o600, flush: true };
+    try {
+      await writeFile(draft, data, exclusive);
+      if (!data.equals(await readFile(draft)))
+        throw new Error(`${this.folder} gave back other bytes than were written`);
+      // A mounted bucket can't rename. There a file appears only when it is closed, so it needs no draft.
+      await rename(draft, target).catch(() => writeFile(target, data, exclusive));
+    } finally {
+      await rm(draft, { force: true }).catch(toFault);
+    }
+  }
+
+  private async guarded<T>(use: () => Promise<T>): Promise<T> {
+    const { place, git } = this.surroundings();
+    const mount = place.foreignMountOf(this.folder);
+    if (mount !== undefined && !(await mountAnswers(mount, git)))
+      throw new Error(`${this.folder} does not answer`);
+    return use().catch((error: unknown) => {
+      if (!isSystemError(error)) throw error;
+      const code = String(errorCode(error));
+      const message = `${this.folder} ${CAUSES[code] ?? `failed: ${errorMessage(error)}`}`;
+      throw new (FAILURES[code] ?? Error)(message, { cause: error });
+    });
+  }
+}

@@ -1,0 +1,59 @@
+// Where copies of a window's work may be. An earlier machine's settings went with it, so more than one place is looked at.
+import { stat } from 'node:fs/promises';
+import type { ScanOptions } from '../../at-risk/look';
+import { findRepository } from '../../git/repository';
+import { mountAnswers } from '../../git/reach';
+import { fetchUrls } from '../../identity/remote';
+import type { DestinationAddress } from '../../place/config/values';
+import { attemptOr, Fault } from '../../system/fault';
+import { localCopiesFolder } from '../../system/state-folder';
+import { checkoutTop } from '../checkout-identity';
+import { knownAddress } from '../presence';
+import { readKey } from '../store/key';
+import type { ClientStore } from './computer';
+import { proposeFolders } from './proposals';
+
+export const ORIGIN: DestinationAddress = { kind: 'git', where: 'origin' };
+
+export function hasOrigin(root: string): boolean {
+  const config = attemptOr(null, () => findRepository(root))?.config;
+  return config !== undefined && !(config instanceof Fault) && fetchUrls(config).has(ORIGIN.where);
+}
+
+async function isThere(folder: string, { place, git }: ScanOptions): Promise<boolean> {
+  const mount = place.foreignMountOf(folder);
+  return (mount === undefined || (await mountAnswers(mount, git))) && stat(folder).then(Boolean, () => false);
+}
+
+/** `chosen` are the places that the user picked before. A network is used only where work does not last, or copies go there. */
+export async function knownDestinations(
+  root: string,
+  chosen: readonly DestinationAddress[],
+  options: ScanOptions,
+  store?: ClientStore,
+): Promise<DestinationAddress[]> {
+  const { place, git } = options;
+  const { to, allow } = place.facts.declared.safetyCopies;
+  const folders = [...(await proposeFolders(options)), localCopiesFolder(git.env)];
+  const usesOrigin = place.losesWork && hasOrigin(root) && (await readKey(place).catch(() => null)) !== null;
+  const guesses: DestinationAddress[] = [
+    ...[knownAddress(checkoutTop(root, place), options) ?? []].flat(),
+    ...chosen.filter(({ kind, where }) => kind === 'folder' || (place.losesWork && where !== ORIGIN.where)),
+    ...folders.map((where) => ({ kind: 'folder' as const, where })),
+    ...(usesOrigin ? [ORIGIN] : []),
+    { kind: 'computer', where: '' },
+  ];
+  const found = to && to.kind !== 'computer' ? [to] : [];
+  for (const guess of guesses) {
+    const { kind, where } = guess;
+    if (found.some((other) => other.kind === kind && other.where === where)) continue;
+    const hasCopies =
+      kind === 'computer'
+        ? store?.keys().some((key) => key.startsWith('safetyCopy:'))
+        : kind === 'folder'
+          ? await isThere(where, options)
+          : allow.includes(kind);
+    if (hasCopies) found.push(guess);
+  }
+  return found;
+}

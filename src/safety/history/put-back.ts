@@ -1,0 +1,277 @@
+// Puts single files back in place. One is replaced only if a commit, or a pinned copy that was read back, has its content.
+import { chmodSync, existsSync, renameSync } from 'node:fs';
+import { mkdir, writeFile, readFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { companionsOf, databaseOf } from '../../at-risk/databases';
+import { decodeName, encodeName } from '../../rescue/manifest';
+import { FilePlacer } from '../../rescue/restore/place-file';
+import type { FilesResult } from '../../results';
+import { shortHash } from '../../system/file-hash';
+import { groupBy } from '../../system/lists';
+import { Copier } from '../copier';
+import { isAmong, pathOnDisk, shownPath } from '../copy-paths';
+import { pinOn } from '../losses';
+import { copyName } from '../store/names';
+import { pinId } from '../store/new-copy';
+import type { Loss } from '../store/record';
+import { editorsIn, type Comparison } from './compare';
+import { Listing, type Copy } from './listing';
+import { hasSameContent, isSameVersion, placeSites, versionAt, versionsIn } from './versions';
+import type { PlacedSite, Version, Versions } from './versions';
+
+export interface PutBackRequest {
+  listing: Listing;
+  sites: readonly PlacedSite[];
+  versions: Versions;
+  editors: Comparison['editors'];
+  /** Whether the file that is at `path` may make way. `isCommitted` says that HEAD has it as it is. */
+  mayReplace: (path: string, now: Version, isCommitted: boolean) => boolean;
+  /** An undo is no loss to be undone in its turn, so the next undo goes on to the loss before. */
+  isUndo?: boolean;
+  dryRun?: boolean;
+}
+
+interface Step {
+  path: string;
+  version: Version;
+  /** The name to place it under, which the placer changes where that is taken. */
+  target: string;
+  /** The file that it replaces. */
+  replaces?: Version;
+  isCommitted?: boolean;
+  isTaken: boolean;
+}
+
+/** Pins `copy` as the one that holds what a restore is about to replace. `files` has the hash that each gets. */
+export async function pinForRestore(
+  { copies }: Listing,
+  copy: Copy,
+  files: Loss['files'],
+  isUndo = false,
+): Promise<void> {
+  const copier = new Copier(copies);
+  await copies.writer.change(async (change) => {
+    const summary = (copy.record as NonNullable<Copy['record']>).summary;
+    const pinned = pinOn(
+      { time: copy.time, summary, tips: [] },
+      { at: change.time, cause: 'restore', isMinor: isUndo, files },
+    );
+    await change.addPin(pinned);
+    if (isUndo) await change.addMark('undone', pinId(pinned));
+  });
+  await copier.send();
+}
+
+/** A log beside another version of its database would destroy it, so such a group takes a free name together. */
+function freeNames(top: string, paths: readonly string[]): string[] {
+  const database = databaseOf(paths[0] as string);
+  const isFree = (name: string) =>
+    ![name, ...companionsOf(name)].some((path) => existsSync(pathOnDisk(top, path)));
+  let name = database;
+  while (!isFree(name)) name += '.rescued';
+  return paths.map((path) => name + path.slice(database.length));
+}
+
+async function planSteps({ listing, sites, versions, mayReplace }: PutBackRequest): Promise<Step[]> {
+  const { top } = listing.copies.identity;
+  const committed: Versions = new Map();
+  for (const { commits } of sites)
+    for (const [path, version] of (await commits?.versions('HEAD', (other) => versions.has(other))) ?? [])
+      committed.set(path, version);
+  const steps: Step[] = [];
+  for (const [database, group] of groupBy(versions, ([path]) => databaseOf(path))) {
+    const found = await Promise.all(
+      group.map(async ([path, version]) => ({ path, version, now: await versionAt(pathOnDisk(top, path)) })),
+    );
+    const differing = found.filter(
+      ({ version, now }) => !now || now === 'other' || !isSameVersion(now, version),
+    );
+    const hasLog =
+      versions.has(database) &&
+      (group.length > 1 || companionsOf(database).some((path) => existsSync(pathOnDisk(top, path))));
+    if (hasLog && differing.length > 0) {
+      const targets = freeNames(
+        top,
+        found.map(({ path }) => path),
+      );
+      steps.push(
+        ...found.map(({ path, version }, index) => ({
+          path,
+          version,
+          target: targets[index] as string,
+          isTaken: targets[index] !== path,
+        })),
+      );
+      continue;
+    }
+    for (const { path, version, now } of differing) {
+      const file = now === 'other' ? null : now;
+      const isCommitted = Boolean(
+        file && committed.has(path) && hasSameContent(file, committed.get(path) as Version),
+      );
+      const replaces = file && mayReplace(path, file, isCommitted) ? file : undefined;
+      steps.push({ path, version, target: path, replaces, isCommitted, isTaken: now !== null });
+    }
+  }
+  return steps;
+}
+
+/** Copies the work as it is, reads back the files that are to be replaced, and pins that copy. Gives the paths that it vouches for. */
+async function secure(
+  { listing: { copies }, isUndo }: PutBackRequest,
+  steps: readonly Step[],
+): Promise<Set<string>> {
+  await new Copier(copies).copyAll({ isForced: true });
+  const [listing, { last, series }] = [await Listing.read(copies), await copies.writer.local.read()];
+  const copy = await listing.require(copyName(series.id, Number(last?.time)));
+  const wants = isAmong(steps.map(({ path }) => path));
+  const held = await listing.open(
+    copy,
+    (opened) =>
+      new Map(
+        placeSites(copy, opened, copies.identity.top, copies.options).flatMap(({ site, pathOf }) =>
+          Array.from(site.files, ([name, file]) => [pathOf(name), file] as const),
+        ),
+      ),
+    { wants },
+  );
+  const backed = steps.filter(
+    ({ path, replaces, isCommitted }) => isCommitted || held.get(path)?.sha256 === replaces?.sha256,
+  );
+  if (backed.length > 0)
+    await pinForRestore(
+      listing,
+      copy,
+      Object.fromEntries(backed.map(({ path, version }) => [path, version.sha256])),
+      isUndo,
+    );
+  return new Set(backed.map(({ path }) => path));
+}
+
+/** Resolves to the path that the version is at. */
+async function place(
+  top: string,
+  placer: FilePlacer,
+  { path, version, target, replaces }: Step,
+  isBacked: boolean,
+): Promise<string> {
+  const placed = encodeName(await placer.place(decodeName(target), version));
+  const now = isBacked && dirname(placed) === dirname(path) && (await versionAt(pathOnDisk(top, path)));
+  // The file may have been saved again since it was copied, and then stays.
+  if (!replaces || !now || now === 'other' || !hasSameContent(now, replaces)) return placed;
+  if (placed === path) chmodSync(pathOnDisk(top, path), version.mode);
+  else renameSync(pathOnDisk(top, placed), pathOnDisk(top, path));
+  return path;
+}
+
+async function keepEditors({
+  listing: { copies },
+  editors,
+  dryRun,
+}: PutBackRequest): Promise<FilesResult['unsaved']> {
+  const folder = join(copies.localFolder, 'unsaved');
+  const kept: FilesResult['unsaved'] = [];
+  for (const { name, path, file } of editors) {
+    const text = await readFile(file);
+    const target = join(folder, `${shortHash(text, 8)}-${basename(name)}`);
+    if (!dryRun)
+      await mkdir(folder, { recursive: true, mode: 0o700 }).then(() =>
+        writeFile(target, text, { mode: 0o600 }),
+      );
+    kept.push({
+      name,
+      file: target,
+      target: path === null ? null : pathOnDisk(copies.identity.top, path).toString(),
+    });
+  }
+  return kept;
+}
+
+export async function putBack(
+  request: PutBackRequest,
+): Promise<Pick<FilesResult, 'restored' | 'replaced' | 'renamed' | 'unsaved' | 'warnings'>> {
+  const { top } = request.listing.copies.identity;
+  const steps = await planSteps(request);
+  const result = {
+    restored: [] as string[],
+    replaced: [] as string[],
+    renamed: [] as FilesResult['renamed'],
+    warnings: [] as string[],
+  };
+  const atStake = steps.filter(({ replaces, isCommitted }) => replaces && !(request.isUndo && isCommitted));
+  const unbacked = (error: Error) => (
+    result.warnings.push(`No copy could be made first, so no work is replaced: ${error.message}`),
+    new Set<string>()
+  );
+  const backed =
+    request.dryRun || atStake.length === 0
+      ? new Set(atStake.map(({ path }) => path))
+      : await secure(request, atStake).catch(unbacked);
+  const gitFolders = request.sites.flatMap(({ commits }) =>
+    commits ? [commits.repository.gitDir, commits.repository.commonDir] : [],
+  );
+  const placer = new FilePlacer(top, gitFolders);
+  for (const step of steps) {
+    const isBacked = step.replaces !== undefined && (backed.has(step.path) || step.isCommitted === true);
+    const planned =
+      step.isTaken && !isBacked && step.target === step.path ? `${step.path}.rescued` : step.target;
+    const placed = request.dryRun ? planned : await place(top, placer, step, isBacked);
+    if (placed !== step.path) result.renamed.push({ from: shownPath(step.path), to: shownPath(placed) });
+    else result.restored.push(shownPath(step.path));
+    if (placed === step.path && step.isTaken) result.replaced.push(shownPath(step.path));
+  }
+  return { ...result, unsaved: await keepEditors(request) };
+}
+
+/** Restores some files and folders alone, as they were at the moment of `copy`. */
+export function restoreOnly(
+  listing: Listing,
+  copy: Copy,
+  only: readonly string[],
+  dryRun?: boolean,
+): Promise<FilesResult> {
+  const { identity, options } = listing.copies;
+  const isChosen = isAmong(only);
+  const wants = (path: string) => isChosen(path) || isChosen(databaseOf(path));
+  return listing.open(
+    copy,
+    async (opened) => {
+      const sites = placeSites(copy, opened, identity.top, options);
+      const { versions, missingCommits } = await versionsIn(sites, opened, wants);
+      const editors = editorsIn(copy, opened).filter(({ path }) => path !== null && wants(path));
+      const known = [...versions.keys(), ...editors.map(({ path }) => path as string)];
+      const absent = only.find((chosen) => !known.some(isAmong([chosen])));
+      if (absent !== undefined) throw notInCopy(shownPath(absent), opened.manifest.warnings, missingCommits);
+      const done = await putBack({ listing, sites, versions, editors, dryRun, mayReplace: () => true });
+      const gaps = opened.manifest.warnings.filter((warning) =>
+        only.some((path) => warning.includes(shownPath(path))),
+      );
+      return {
+        ...describeFiles(copy, done, dryRun),
+        warnings: [...done.warnings, ...gaps.map((gap) => `When the copy was made: ${gap}`)],
+      };
+    },
+    { wants },
+  );
+}
+
+function notInCopy(path: string, warnings: readonly string[], [commit]: readonly string[]): Error {
+  const gap = warnings.find((warning) => warning.includes(path));
+  const cause =
+    gap ??
+    (commit
+      ? `it builds on commit ${commit}, which is not here`
+      : 'the file was not there then, or git ignores it');
+  return new Error(`That copy has no ${path}: ${cause}. Nothing was changed`);
+}
+
+export function describeFiles(
+  copy: Copy,
+  done: Awaited<ReturnType<typeof putBack>>,
+  dryRun?: boolean,
+  refs: string[] = [],
+): FilesResult {
+  const hasChanged = [done.restored, done.renamed, done.unsaved, refs].some(({ length }) => length > 0);
+  const outcome = !hasChanged ? 'already-there' : dryRun ? 'planned' : 'restored';
+  return { outcome, copy: copy.name, createdAt: new Date(copy.time).toISOString(), ...done, refs };
+}

@@ -1,0 +1,61 @@
+// What a window shows until it is dealt with: the work that waits for it, and a fresh loss of its own.
+import { existsSync } from 'node:fs';
+import { isAlreadyThere } from '../../rescue/restore/restore';
+import type { CheckoutCopies } from '../checkout-copies';
+import { readLineage } from '../lineage';
+import { Presence } from '../presence';
+import { partsIn } from '../store/ledger';
+import { bytesIn } from '../store/room';
+import { whenDamaged } from '../store/series-reader';
+import type { Copy, Listing } from './listing';
+import { relatedWork, waitingWork } from './offers';
+
+export const LOSS_SHOWN_MS = 10 * 60_000;
+/** A larger series is offered without being fetched first, to see whether its work is here already. */
+const COMPARED_BYTES = 50e6;
+
+/** Another checkout on this machine that someone still works in, or that a lasting disk keeps, needs no restore. */
+function isStillThere({ copies: { identity, options } }: Listing, { record }: Copy): boolean {
+  const { machine, folder = '' } = record?.summary ?? {};
+  const isInUse = () => new Presence(folder, options.git.env).living().length > 0;
+  return (
+    folder !== identity.top &&
+    existsSync(folder) &&
+    (!options.place.losesWork || (machine === identity.machine && isInUse()))
+  );
+}
+
+async function isLacking(listing: Listing, copy: Copy): Promise<boolean> {
+  const { identity, options } = listing.copies;
+  if (readLineage(identity.top)?.restoredFrom.includes(copy.name) || isStillThere(listing, copy))
+    return false;
+  // No folder shows whether unsaved editors are back, so a copy with any waits until it is answered.
+  if (copy.record?.summary.counts.unsaved || bytesIn(copy.series.parts) > COMPARED_BYTES) return true;
+  const isThere = listing.open(
+    copy,
+    async (opened) =>
+      opened.unsaved.length === 0 && isAlreadyThere(opened, { into: [identity.top], options }),
+  );
+  return !(await isThere.catch(whenDamaged(false)));
+}
+
+/** The way back of each other checkout whose work this one lacks, those of this workspace id first. */
+export async function unrestoredWork(listing: Listing): Promise<Copy[]> {
+  const found: Copy[] = [];
+  for (const copy of new Map(
+    [...(await waitingWork(listing)), ...(await relatedWork(listing))].map((one) => [one.name, one]),
+  ).values())
+    if (await isLacking(listing, copy)) found.push(copy);
+  return found;
+}
+
+/** When the latest loss was that is neither minor, nor undone, nor the doing of a restore. Undefined if it is not fresh. */
+export async function freshLossAt({ writer }: CheckoutCopies): Promise<number | undefined> {
+  const parts = partsIn(await writer.local.read());
+  const undone = new Set(parts.filter(({ kind }) => kind === 'undone').map(({ id }) => id));
+  const times = parts.flatMap(({ id, pin }) =>
+    pin && !pin.isMinor && !undone.has(id) && !id.endsWith('_restore') ? [pin.at] : [],
+  );
+  const latest = Math.max(...times);
+  return Date.now() - latest < LOSS_SHOWN_MS ? latest : undefined;
+}

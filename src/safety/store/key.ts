@@ -1,0 +1,70 @@
+import { createHmac } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import type { Place } from '../../place/place';
+import { errorCode } from '../../system/fault';
+import { KEY_VARIABLE } from '../../system/variables';
+
+const IDENTITY = /\bAGE-SECRET-KEY-(?:PQ-)?1[0-9A-Z]+/gi;
+
+/** One or more age identities. The first writes, and all read. Its fields are private, so that no log can print them. */
+export class Key {
+  readonly #identities: readonly string[];
+  readonly #encrypt: (plain: Buffer) => Promise<Uint8Array>;
+  readonly #decrypt: (sealed: Buffer) => Promise<Uint8Array>;
+
+  private constructor(identities: string[], recipient: string, age: typeof import('./age')) {
+    const [encrypter, decrypter] = [new age.Encrypter(), new age.Decrypter()];
+    encrypter.addRecipient(recipient);
+    for (const identity of identities) decrypter.addIdentity(identity);
+    this.#identities = identities;
+    this.#encrypt = (plain) => encrypter.encrypt(plain);
+    this.#decrypt = (sealed) => decrypter.decrypt(sealed);
+  }
+
+  /** Takes the text as people paste it, with comments, quotes or spaces. `source` names it in an error. */
+  static async parse(text: string, source: string): Promise<Key> {
+    const identities = (text.replace(/^\s*#.*$/gm, '').match(IDENTITY) ?? []).map((key) => key.toUpperCase());
+    const age = await import('./age');
+    try {
+      return new Key(identities, await age.identityToRecipient(identities[0] ?? ''), age);
+    } catch {
+      // The library's own message can quote the key.
+      throw new Error(
+        `${source} holds no whole age key. One starts with AGE-SECRET-KEY-1: see run-context key`,
+      );
+    }
+  }
+
+  static async generate(): Promise<string> {
+    return (await import('./age')).generateX25519Identity();
+  }
+
+  /** What stands for `text` in a name, for each identity. Only a holder of the key can tell what it stands for. */
+  tags(text: string, digits: number): string[] {
+    return this.#identities.map((identity) =>
+      createHmac('sha256', identity).update(text).digest('hex').slice(0, digits),
+    );
+  }
+
+  async encrypt(plain: Buffer): Promise<Buffer> {
+    const { buffer, byteOffset, length } = await this.#encrypt(plain);
+    return Buffer.from(buffer, byteOffset, length);
+  }
+
+  decrypt(sealed: Buffer): Promise<Uint8Array> {
+    return this.#decrypt(sealed);
+  }
+}
+
+/** The key in `RUN_CONTEXT_KEY`, or else in the key file. Null when there is none. One that is named but unusable is thrown. */
+export async function readKey({ facts }: Place): Promise<Key | null> {
+  const given = facts.variable(KEY_VARIABLE)?.trim();
+  if (given) return Key.parse(given, KEY_VARIABLE);
+  const { keyFile, defaultKeyFile } = facts.declared.safetyCopies;
+  const path = keyFile ?? defaultKeyFile;
+  const text = await readFile(path, 'utf8').catch((error: unknown) => {
+    if (keyFile === undefined && errorCode(error) !== 'EIO') return null;
+    throw new Error(`The key file ${path} can't be read (${String(errorCode(error))})`);
+  });
+  return text === null ? null : Key.parse(text, path);
+}

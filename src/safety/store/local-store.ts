@@ -1,0 +1,55 @@
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { removeAbandonedDrafts } from '../../system/drafts';
+import { whenAbsent } from '../../system/fault';
+import { readJsonFile, writeJsonFile } from '../../system/json-file';
+import { isLocked, withLock } from '../../system/lock';
+import { emptyLedger, type Ledger, type LocalStore } from './ledger';
+import type { SeriesName } from './names';
+
+/** The ledger and the outbox of one series, in a private folder outside the repository. */
+export class FolderStore implements LocalStore {
+  private readonly outbox: string;
+
+  /** `signal` ends a wait for another writer. */
+  constructor(
+    readonly folder: string,
+    private readonly series: SeriesName,
+    private readonly signal: () => AbortSignal | undefined,
+  ) {
+    this.outbox = join(folder, 'outbox');
+  }
+
+  async read(): Promise<Ledger> {
+    return (await readJsonFile<Ledger>(join(this.folder, 'ledger.json'))) ?? emptyLedger(this.series);
+  }
+
+  update<T>(change: (ledger: Ledger) => T | Promise<T>): Promise<T> {
+    return this.exclusively('ledger', async () => {
+      const ledger = await this.read();
+      const result = await change(ledger);
+      await writeJsonFile(join(this.folder, 'ledger.json'), ledger);
+      await removeAbandonedDrafts(this.folder);
+      for (const file of await readdir(this.outbox).catch(whenAbsent([])))
+        if (!ledger.parts[file]?.isUnsent) await rm(join(this.outbox, file), { force: true });
+      return result;
+    });
+  }
+
+  exclusively<T>(purpose: string, action: () => Promise<T>): Promise<T> {
+    return withLock(join(this.folder, `${purpose}.lock`), action, this.signal());
+  }
+
+  isBusyWith(purpose: string): Promise<boolean> {
+    return isLocked(join(this.folder, `${purpose}.lock`));
+  }
+
+  async hold(file: string, stored: Buffer): Promise<void> {
+    await mkdir(this.outbox, { recursive: true, mode: 0o700 });
+    await writeFile(join(this.outbox, file), stored, { mode: 0o600 });
+  }
+
+  take(file: string): Promise<Buffer | null> {
+    return readFile(join(this.outbox, file)).catch(whenAbsent(null));
+  }
+}

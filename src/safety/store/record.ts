@@ -1,0 +1,161 @@
+// A copy's record: one line of JSON that sums it up, and one line for each entry that differs from its base.
+import * as v from 'valibot';
+import { DamagedRescue } from '../../rescue/manifest';
+import { escapeOctal, toBytes, toText, type Bytes } from '../../system/bytes';
+import { parseJson } from '../../system/json';
+
+/** A larger file has pieces of its own, and never holds up small edits. */
+export const LARGE_FILE = 1e6;
+/** The entries that describe a copy, and are no work themselves. */
+export const DESCRIPTION = 'description.json';
+export const GUIDE = 'RESTORE.md';
+
+/** A run of an entry's bytes, and where it is stored. */
+export interface Extent {
+  piece: string;
+  offset: number;
+  length: number;
+  hash: string;
+}
+
+const DetailsSchema = v.object({
+  /** For a file of the work tree, its path from the checkout's top, as the manifest encodes names. */
+  path: v.optional(v.string()),
+  /** When this version was copied. */
+  copiedAt: v.optional(v.number()),
+  /** When a file that no commit has was made. */
+  bornAt: v.optional(v.number()),
+  /** Git ignores the file, and it is here since a writer was asked to include it. */
+  isIncluded: v.optional(v.literal(true)),
+  /** For an unsaved editor: its name, its window, and the stamp that its file had. */
+  editor: v.optional(v.object({ name: v.string(), window: v.string(), fileStamp: v.string() })),
+});
+
+/** One entry of the rescue file that the copy stands for. */
+export interface Entry extends v.InferOutput<typeof DetailsSchema> {
+  name: string;
+  /** The permission bits, or `link` for a symlink, whose content is its target. */
+  mode: number | 'link';
+  size: number;
+  sha256: string;
+  extents: Extent[];
+  /** What the source was like when it was read. Only the ledger has it. */
+  stamp?: string;
+  /** Since when this version has stood in for a file that keeps changing. Only the ledger has it. */
+  staleSince?: number;
+}
+
+const texts = v.array(v.string());
+const SummarySchema = v.object({
+  /** The piece with the entries that the record's lines change. Null when the record lists them all. */
+  base: v.nullable(v.string()),
+  /** Equal for two copies that hold the same work. */
+  fingerprint: v.string(),
+  owner: v.nullable(v.string()),
+  project: v.string(),
+  place: v.string(),
+  folder: v.string(),
+  branch: v.nullable(v.string()),
+  head: v.nullable(v.string()),
+  counts: v.object({ files: v.number(), unsaved: v.number(), commits: v.number(), stashes: v.number() }),
+  /** How many tracked files were deleted. */
+  deleted: v.number(),
+  /** The first few paths that differ from the copy before, and how many there are. */
+  changed: texts,
+  changedCount: v.number(),
+  /** The first few sentences on work that it should hold, and does not. */
+  gaps: texts,
+  lacksCommits: v.boolean(),
+  /** Set when it is no way back itself: the time of the copy that is, or 0 if there is none. */
+  wayBack: v.optional(v.number()),
+  /** The copies that this checkout was restored from, and those that they were, the latest first. */
+  restoredFrom: texts,
+  /** The same for all worktrees of one repository. */
+  repository: v.string(),
+  /** The same for all writers on one running machine. */
+  machine: v.string(),
+});
+
+export type Summary = v.InferOutput<typeof SummarySchema>;
+
+const LossSchema = v.object({
+  /** When it was noticed. */
+  at: v.number(),
+  cause: v.picklist(['loss', 'wipe', 'restore', 'withheld']),
+  isMinor: v.boolean(),
+  /** By path, the hash of what the file held just afterwards, or null if it held no work. */
+  files: v.record(v.string(), v.nullable(v.string())),
+  /** Tracked files with no work in them that were deleted in the same step. */
+  alsoDeleted: texts,
+  editors: texts,
+  /** The dropped branches and stashes. `site` is the repository's path from the checkout's top. */
+  tips: v.array(v.object({ site: v.string(), id: v.string(), ref: v.string(), subject: v.string() })),
+  /** HEAD just afterwards. */
+  head: v.nullable(v.string()),
+});
+
+/** The content of a pin: what the copy after the pinned one no longer held. */
+export type Loss = v.InferOutput<typeof LossSchema>;
+
+export const holdsWork = ({ counts, deleted }: Pick<Summary, 'counts' | 'deleted'>): boolean =>
+  deleted > 0 || Object.values(counts).some((count) => count > 0);
+
+export const isLargeFile = ({ path, size }: Pick<Entry, 'path' | 'size'>): boolean =>
+  path !== undefined && size > LARGE_FILE;
+
+function parseAs<Schema extends v.GenericSchema>(schema: Schema, text: string): v.InferOutput<Schema> {
+  const { success, output } = v.safeParse(schema, parseJson(text));
+  if (!success) throw new DamagedRescue('its record is damaged, or needs a newer Run Context');
+  return output;
+}
+
+const escapeName = (name: string) => escapeOctal(toBytes(name));
+const unescapeName = (name: string) =>
+  toText(
+    name.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))) as Bytes,
+  );
+
+/** Fields are divided by tabs and the name is escaped for `printf`, so that a shell script can rebuild a copy. */
+export function entryLine(entry: Entry): string {
+  const { name, mode, size, sha256, extents, path, copiedAt, bornAt, isIncluded, editor } = entry;
+  const runs = extents.map(({ piece, offset, length, hash }) => [piece, offset, length, hash].join(':'));
+  const details = JSON.stringify({ path, copiedAt, bornAt, isIncluded, editor });
+  return [escapeName(name), mode.toString(8), size, sha256, runs.join(',') || '-', details].join('\t');
+}
+
+/** A name alone says that the base's entry is gone. */
+export const goneLine = escapeName;
+
+function parseEntry(line: string): [name: string, entry: Entry | null] {
+  const [escaped = '', mode, size, sha256 = '', runs = '-', details = ''] = line.split('\t');
+  const name = unescapeName(escaped);
+  if (mode === undefined) return [name, null];
+  const extents = (runs === '-' ? [] : runs.split(',')).map((run) => {
+    const [piece = '', offset, length, hash = ''] = run.split(':');
+    return { piece, offset: Number(offset), length: Number(length), hash };
+  });
+  const fields = {
+    name,
+    mode: mode === 'link' ? mode : parseInt(mode, 8) & 0o777,
+    size: Number(size),
+  } as const;
+  return [name, { ...parseAs(DetailsSchema, details), ...fields, sha256, extents }];
+}
+
+/** By name. Null stands for an entry that is gone. */
+export function parseEntries(text: string): Map<string, Entry | null> {
+  return new Map(text.split('\n').filter(Boolean).map(parseEntry));
+}
+
+export function recordText(summary: Summary, lines: readonly string[]): string {
+  return `${[JSON.stringify(summary), ...lines].join('\n')}\n`;
+}
+
+export function parseRecord(content: Buffer): { summary: Summary; lines: Buffer } {
+  const end = content.indexOf('\n');
+  return { summary: parseAs(SummarySchema, content.toString('utf8', 0, end)), lines: content.subarray(end) };
+}
+
+export function parseLoss(content: Buffer): Loss {
+  return parseAs(LossSchema, content.toString());
+}

@@ -1,0 +1,93 @@
+// Turns content into stored parts and back: gzip, and then age where there is a key.
+import { promisify } from 'node:util';
+import { deflateRawSync, gunzip, gunzipSync, gzip } from 'node:zlib';
+import { DamagedRescue } from '../../rescue/manifest';
+import { inBatches } from '../../system/lists';
+import type { Destination } from '../destinations/destination';
+import type { Key } from './key';
+import { isEncrypted, namePart, seriesFolder, type PartKind, type PartName, type SeriesName } from './names';
+
+/** At most this much is in memory on its way to or from a destination. */
+export const BATCH_BYTES = 16e6;
+const SAMPLE_BYTES = 16 * 1024;
+/** Below this size, a turn of the thread pool costs more than the work. */
+const QUICK_BYTES = 64 * 1024;
+
+export interface SealedPart extends PartName {
+  stored: Buffer;
+}
+
+function shrinks(content: Buffer): boolean {
+  const samples = [0.2, 0.5, 0.8].map((at) => content.subarray(Math.floor(content.length * at)));
+  return samples
+    .map((rest) => rest.subarray(0, SAMPLE_BYTES))
+    .some((sample) => deflateRawSync(sample, { level: 1 }).length < sample.length * 0.95);
+}
+
+/** One series' folder at a destination. */
+export class Vault {
+  readonly folder: string;
+
+  constructor(
+    readonly destination: Destination,
+    readonly series: SeriesName,
+    private readonly key: Key | null,
+  ) {
+    this.folder = seriesFolder(series);
+  }
+
+  pathOf({ file }: PartName): string {
+    return `${this.folder}/${file}`;
+  }
+
+  async seal(kind: PartKind, id: string, content: Buffer | string): Promise<SealedPart> {
+    const plain = typeof content === 'string' ? Buffer.from(content) : content;
+    const level = plain.length < QUICK_BYTES || shrinks(plain) ? 3 : 0;
+    const packed = await promisify(gzip)(plain, { level, chunkSize: plain.length + 1024 });
+    const stored = isEncrypted(this.series) ? await (this.key as Key).encrypt(packed) : packed;
+    return { ...namePart(kind, id, stored), stored };
+  }
+
+  /** Gives each part's content in turn: null when it is gone, and a `DamagedRescue` when it has changed. */
+  async *read<Part extends PartName>(
+    parts: readonly Part[],
+  ): AsyncGenerator<[Part, Buffer | DamagedRescue | null]> {
+    for (const batch of inBatches(parts, BATCH_BYTES, ({ bytes }) => bytes)) {
+      const files = await this.destination.get(batch.map((part) => this.pathOf(part)));
+      for (const part of batch) {
+        const stored = files.get(this.pathOf(part));
+        yield [part, stored ? await this.open(part, stored) : null];
+      }
+    }
+  }
+
+  /** Pieces go first, so that a copy is never listed before its content. */
+  put(parts: readonly SealedPart[]): Promise<void> {
+    const group = (isPiece: boolean) =>
+      new Map(
+        parts
+          .filter(({ kind }) => (kind === 'piece') === isPiece)
+          .map((part) => [this.pathOf(part), part.stored]),
+      );
+    return this.destination.put(group(true), group(false));
+  }
+
+  /** Pieces go last, for the same reason. */
+  async remove(parts: readonly PartName[]): Promise<void> {
+    const inOrder = parts.toSorted((a, b) => Number(a.kind === 'piece') - Number(b.kind === 'piece'));
+    if (parts.length > 0) await this.destination.remove(inOrder.map((part) => this.pathOf(part)));
+  }
+
+  private async open(part: PartName, stored: Buffer): Promise<Buffer | DamagedRescue> {
+    const damage = new DamagedRescue(`its part ${part.file} is damaged`);
+    if (namePart(part.kind, part.id, stored).file !== part.file) return damage;
+    const key = isEncrypted(this.series) && this.key;
+    try {
+      const packed = key ? await key.decrypt(stored) : stored;
+      const options = { chunkSize: Math.max(1024, packed.length) };
+      return packed.length < QUICK_BYTES ? gunzipSync(packed) : await promisify(gunzip)(packed, options);
+    } catch {
+      return damage;
+    }
+  }
+}
