@@ -1,3 +1,5 @@
 import { PINS, condaProgram, run, script } from './lib/tools';
 
-script(() => run(condaProgram('actionlint', PINS.actionlint), ['.github/workflows/checks.yml']));
+const WORKFLOWS = ['checks', 'release'].map((name) => `.github/workflows/${name}.yml`);
+
+script(() => run(condaProgram('actionlint', PINS.actionlint), WORKFLOWS));

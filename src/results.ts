@@ -65,13 +65,13 @@ export interface RestoreResult {
   folders: string[];
   /** When the rescue was made, in ISO 8601. */
   createdAt: string;
-  /** The branch that was checked out then. */
+  /** The branch that the work is on now. */
   branch: string | null;
-  /** What the rescue holds. */
+  /** What the restore brought. With `already-there`, what the rescue holds. */
   counts: WorkCounts;
   /** Branches, tags and files that came back under another name, since theirs was taken. */
   renamed: { from: string; to: string }[];
-  /** The files that were removed, since the rescued work had deleted them. */
+  /** The files that were removed, since the rescued work does not have them. */
   deleted: string[];
   /** The files whose uncommitted content was replaced or removed. A pinned safety copy holds that content. */
   replaced: string[];

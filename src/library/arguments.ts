@@ -1,26 +1,32 @@
 // A wrong argument is a TypeError that names it.
+import * as v from 'valibot';
 import { isRecord } from '../system/json';
 import { parseSize } from '../system/size';
 
-const isText = (value: unknown) => typeof value === 'string' && value !== '';
+const text = (message: string) => v.pipe(v.string(message), v.nonEmpty(message));
+const TEXTS = 'must be an array of strings';
 
 const KINDS = {
-  flag: { holds: (value: unknown) => typeof value === 'boolean', what: 'a boolean' },
-  text: { holds: isText, what: 'a string that is not empty' },
-  texts: {
-    holds: (value: unknown) => Array.isArray(value) && value.every(isText),
-    what: 'an array of strings',
-  },
-  size: {
-    holds: (value: unknown) => parseSize(String(value)) !== undefined,
-    what: 'a number of bytes, or a size such as "100MB"',
-  },
-  signal: { holds: (value: unknown) => value instanceof AbortSignal, what: 'an AbortSignal' },
-  object: { holds: isRecord, what: 'an object' },
+  flag: () => v.boolean('must be a boolean'),
+  text: () => text('must be a string that is not empty'),
+  texts: () => v.array(text(TEXTS), TEXTS),
+  size: () =>
+    v.custom(
+      (value) => parseSize(String(value)) !== undefined,
+      'must be a number of bytes, or a size such as "100MB"',
+    ),
+  signal: () => v.instance(AbortSignal, 'must be an AbortSignal'),
+  object: () => v.custom(isRecord, 'must be an object'),
 };
 
+function check(name: string, schema: v.GenericSchema, value: unknown): void {
+  const [issue] = v.safeParse(schema, value, { abortEarly: true }).issues ?? [];
+  if (issue)
+    throw new TypeError(`${name}${issue.path ? `.${String(issue.path[0].key)}` : ''} ${issue.message}`);
+}
+
 export function requireText(name: string, value: unknown): void {
-  if (typeof value !== 'string') throw new TypeError(`${name} must be a string`);
+  check(name, v.string('must be a string'), value);
 }
 
 /** With `isClosed`, an option that is not listed is refused too, since a mistyped `dryRun` must not run. */
@@ -29,11 +35,9 @@ export function checkOptions(
   kinds: Record<string, keyof typeof KINDS>,
   isClosed = false,
 ): void {
-  if (!isRecord(options)) throw new TypeError('options must be an object');
-  for (const [name, value] of Object.entries(options)) {
-    const kind = kinds[name] && KINDS[kinds[name]];
-    if (!kind && isClosed) throw new TypeError(`options.${name} is no known option`);
-    if (kind && value !== undefined && !kind.holds(value))
-      throw new TypeError(`options.${name} must be ${kind.what}`);
-  }
+  const entries = Object.fromEntries(
+    Object.entries(kinds).map(([name, kind]) => [name, v.optional(KINDS[kind]())]),
+  );
+  check('options', KINDS.object(), options);
+  check('options', isClosed ? v.strictObject(entries, 'is no known option') : v.object(entries), options);
 }

@@ -1,11 +1,24 @@
 import { ENV_EPHEMERAL, losingEvent, type Capabilities, type Evidence, type Lifetime } from '../snapshot';
+import type { FolderFate, StorageEvent } from '../snapshot';
 import { isOverrideOff, isOverrideOn, word } from '../system/variables';
 import { ciContext } from './ci';
 import type { Facts } from './facts';
 import { mountOf } from './mounts';
-import type { Place } from './place';
 import { causeOf, isDeclared } from './reasons';
-import { signalOf } from './venues/detect';
+import { signalOf, type Layer } from './venues/detect';
+
+/** The verdicts on a place that its capabilities follow from. */
+interface JudgedPlace {
+  facts: Facts;
+  layers: readonly Layer[];
+  reason: string;
+  deadline: string | null;
+  roots: string[];
+  losesWork: boolean;
+  fateOf(path: string): FolderFate;
+  keptIn(folder: string, event: StorageEvent): string[];
+  clause(event: StorageEvent, subject?: string): string;
+}
 
 export interface Verdict<T> {
   value: T;
@@ -31,13 +44,13 @@ const verdict = <T>(value: T, brief: string, evidence: Evidence): Verdict<T> => 
 const switchedOff = (variable: string, state: 'on' | 'off') =>
   verdict(false, 'switched off', declared(variable, `${variable} is ${state}.`));
 
-function fromReason({ reason, facts }: Place, consequence: string): Evidence {
+function fromReason({ reason, facts }: JudgedPlace, consequence: string): Evidence {
   const sentence = `${causeOf(reason, facts).replace(/^the/, 'The')}, so ${consequence}.`;
   return (isDeclared(reason) ? declared : documented)(reason, sentence);
 }
 
 /** Ox defines the value by the home folder. The words give its scope, so that they agree with the grid. */
-function persistDisk(place: Place, workspace: string): Verdict<boolean> {
+function persistDisk(place: JudgedPlace, workspace: string): Verdict<boolean> {
   const { facts, reason } = place;
   const { home } = facts;
   const allLost =
@@ -79,7 +92,7 @@ function persistDisk(place: Place, workspace: string): Verdict<boolean> {
   return verdict(true, place.losesWork ? scope : 'assumed', assumed('home', sentence));
 }
 
-function envLifetime(place: Place): Verdict<Lifetime> {
+function envLifetime(place: JudgedPlace): Verdict<Lifetime> {
   const { facts, layers, reason } = place;
   const limited = layers.find(({ venue }) => venue.lifetime);
   if (limited?.venue.lifetime) {
@@ -103,7 +116,11 @@ function envLifetime(place: Place): Verdict<Lifetime> {
   return verdict('persistent', 'until deleted', documented(signalOf(lasting.marker), sentence));
 }
 
-function daemonViable(place: Place, disk: Verdict<boolean>, lifetime: Verdict<Lifetime>): Verdict<boolean> {
+function daemonViable(
+  place: JudgedPlace,
+  disk: Verdict<boolean>,
+  lifetime: Verdict<Lifetime>,
+): Verdict<boolean> {
   if (isOverrideOn(place.facts.variable('OX_NO_DAEMON'))) return switchedOff('OX_NO_DAEMON', 'on');
   if (!disk.value) {
     const sentence = 'A background helper has no persistent disk to keep its state on.';
@@ -124,7 +141,7 @@ function tmpdirWritable({ temp: { writable } }: Facts): Verdict<boolean> {
   return verdict(writable, writable ? 'writable' : 'not writable', observed('temp', sentence));
 }
 
-function browser(place: Place): Verdict<boolean> {
+function browser(place: JudgedPlace): Verdict<boolean> {
   const { facts, reason } = place;
   if (isOverrideOff(facts.variable('OX_BROWSER'))) return switchedOff('OX_BROWSER', 'off');
   if (reason)
@@ -162,7 +179,7 @@ function network({ variable }: Facts): Verdict<boolean> {
   return verdict(true, through ? 'through a proxy' : 'assumed', assumed(proxies[0] ?? 'none', sentence));
 }
 
-export function judgeCapabilities(place: Place, workspace: string): CapabilityVerdicts {
+export function judgeCapabilities(place: JudgedPlace, workspace: string): CapabilityVerdicts {
   const disk = persistDisk(place, workspace);
   const lifetime = envLifetime(place);
   return {

@@ -1,5 +1,16 @@
 // Tells from a line of the mount table what kind of storage it is.
-import type { MountLine } from './mounts';
+
+export interface MountLine {
+  id: string;
+  parent: string;
+  /** The path inside the source, still escaped. */
+  root: string;
+  point: string;
+  options: string;
+  type: string;
+  source: string;
+  superOptions: string;
+}
 
 export const MOUNT_NAMES = {
   memory: 'memory',

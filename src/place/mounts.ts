@@ -1,22 +1,10 @@
 import { isInside } from '../system/paths';
-import { isMemory, kindOf, upperFolderOf, type MountKind } from './mount-kinds';
+import { isMemory, kindOf, upperFolderOf, type MountKind, type MountLine } from './mount-kinds';
 
 /** Holds nothing of the mount's source or options: they can name a user. */
 export interface Mount {
   kind: MountKind;
   readOnly: boolean;
-}
-
-export interface MountLine {
-  id: string;
-  parent: string;
-  /** The path inside the source, still escaped. */
-  root: string;
-  point: string;
-  options: string;
-  type: string;
-  source: string;
-  superOptions: string;
 }
 
 export interface MountTable {

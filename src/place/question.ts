@@ -1,6 +1,7 @@
 import type { Evidence, Fate, StorageEvent } from '../snapshot';
 import type { Facts } from './facts';
-import { describeMount, mountLineOf, type Mount, type MountLine } from './mounts';
+import type { MountLine } from './mount-kinds';
+import { describeMount, mountLineOf, type Mount } from './mounts';
 import type { Layer } from './venues/detect';
 
 /** What one event does to one path. */

@@ -4,7 +4,8 @@ import { posix } from 'node:path';
 import type { Problem, Resources } from '../snapshot';
 import { attempt, attemptOr, Fault } from '../system/fault';
 import { isInside } from '../system/paths';
-import { unescapePath, type MountLine, type MountTable } from './mounts';
+import type { MountLine } from './mount-kinds';
+import { unescapePath, type MountTable } from './mounts';
 
 /** cgroup v1 writes "no limit" as a number near 2^63. */
 const NO_MEMORY_LIMIT = 2 ** 60;

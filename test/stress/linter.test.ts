@@ -12,6 +12,17 @@ describe('the linter', () => {
     ['src/git/head.ts', "export { scanAtRisk } from '../at-risk/scan';"],
     ['src/git/head.ts', "void import('../at-risk/scan');"],
   ];
+  it('refuses a circle of imports, unless one of them is of types alone', async () => {
+    const circles = async (code) => {
+      const [{ messages }] = await new ESLint({ cwd: PROJECT }).lintText(code, {
+        filePath: 'src/system/fault.ts',
+      });
+      return messages.filter(({ ruleId }) => ruleId === 'import-x/no-cycle').length;
+    };
+    assert.equal(await circles("import { isInside } from './paths'; void isInside;"), 1);
+    assert.equal(await circles("import type { isInside } from './paths';"), 0);
+  });
+
   for (const [filePath, code] of REFUSED) {
     it(`refuses ${code} in ${filePath}`, async () => {
       const [{ messages }] = await new ESLint({ cwd: PROJECT }).lintText(code, { filePath });

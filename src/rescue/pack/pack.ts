@@ -9,7 +9,7 @@ import { sentencesOf, warningAbout, type Warning } from '../../system/warning';
 import { FORMAT_VERSION, type Manifest } from '../manifest';
 import { costOf } from './archive';
 import { statsOf } from './copy-file';
-import { describeSite, listsOf, losesStagedVersion, type PackedSite } from './describe';
+import { countFiles, describeSite, listsOf, losesStagedVersion, type PackedSite } from './describe';
 import { copyFiles, filesTooBig, tooBig, type FileSet } from './files';
 import { filteredFiles, lfsObjectPath } from './filtered';
 import { packHistory, type PackedHistory } from './history';
@@ -184,7 +184,7 @@ export async function pack(request: PackRequest, { limit, ...rest }: PackTarget)
     formatVersion: FORMAT_VERSION,
     createdAt: new Date().toISOString(),
     counts: {
-      files: packed.reduce((sum, { copied }) => sum + copied.stamps.size, 0),
+      files: packed.reduce((sum, site) => sum + countFiles(site), 0),
       unsaved: editors.unsaved.length,
       commits: bundled.reduce((sum, { commits }) => sum + commits.length, 0),
       stashes: bundled.reduce((sum, { stashes }) => sum + stashes.length, 0),

@@ -5,7 +5,7 @@ import { inputLines } from '../../git/repository-git';
 import { bytes, pathIn, toBytes, toText, type Bytes } from '../../system/bytes';
 import type { Checkout } from './checkout';
 import { readList, type RescuedSite } from './contents';
-import { hasContent, isRunnable, SUFFIX } from './place-file';
+import { hasContent, isRunnable, SUFFIX, type FilePlacer } from './place-file';
 import type { Target } from './target';
 import type { UnpackedFile } from './unpack';
 import { gitMode, linkId, tracksModes } from './versions';
@@ -38,16 +38,20 @@ async function committedSince(checkout: Checkout, base: string | null): Promise<
 }
 
 /** Whether a file is on disk under its own name, or under one that an earlier restore gave it. */
-async function isOnDisk(target: Target, path: Bytes, content: UnpackedFile): Promise<boolean> {
-  const placer = target.placer();
+async function isOnDisk(
+  target: Target,
+  placer: FilePlacer,
+  path: Bytes,
+  content: UnpackedFile,
+): Promise<boolean> {
   const found = await placer.locate(path, content);
   const stats = found.isThere ? placer.statsOf(found.path) : undefined;
   if (stats) return !tracksModes(target) || !stats.isFile() || isRunnable(stats) === isRunnable(content);
-  // A log goes with its database when that is renamed.
+  // A database and its log are renamed as one, even where the name of only one is taken.
   const database = databaseOf(path);
   const renamed = bytes`${database}${SUFFIX}`;
-  if (database === path || !placer.statsOf(renamed)) return false;
-  return isOnDisk(target, bytes`${renamed}${path.slice(database.length)}`, content);
+  if (!placer.statsOf(renamed)) return false;
+  return isOnDisk(target, placer, bytes`${renamed}${path.slice(database.length)}`, content);
 }
 
 async function isAmong(target: Target, path: Bytes, content: UnpackedFile, versions: readonly string[]) {
@@ -71,16 +75,16 @@ async function missingFromIndex({ git }: Checkout, site: RescuedSite): Promise<B
 /** A change counts as held when it is on disk or in the index, or has been committed since. */
 async function holdsChanges(target: Target, checkout: Checkout | null): Promise<boolean> {
   const { site } = target;
+  const placer = target.placer();
   let history: Promise<Map<Bytes, string[]>> | undefined;
   const committed = async (path: Bytes) =>
     (checkout && (await (history ??= committedSince(checkout, site.entry.head))).get(path)) ?? [];
   for (const [path, content] of site.files) {
-    if (await isOnDisk(target, path, content)) continue;
+    if (await isOnDisk(target, placer, path, content)) continue;
     const versions = await committed(path);
     if (versions.length === 0 || !(await isAmong(target, path, content, versions))) return false;
   }
   if (!checkout) return true;
-  const placer = target.placer();
   for (const path of readList(site, 'deleted')) {
     if (site.files.has(path) || !placer.fileAt(path)) continue;
     if (!(await committed(path)).some((version) => version.startsWith('000000'))) return false;

@@ -93,10 +93,9 @@ export async function chooseTargets(rescue: OpenedRescue, request: TargetRequest
     const candidates = opened
       .filter((folder) => !targets.some((target) => target.folder === folder))
       .map((folder) => newTarget(layout, topOf(folder)));
-    const match = layouts.length > 1 || candidates.length > 1 ? await matchingTarget(candidates) : undefined;
-    const main =
-      match ??
-      (layouts.length > 1 ? newTarget(layout, join(spareParent, layout.name)) : (candidates[0] as Target));
+    const isSingle = layouts.length === 1;
+    const match = isSingle && candidates.length === 1 ? undefined : await matchingTarget(candidates);
+    const main = match ?? newTarget(layout, isSingle ? topOf(first) : join(spareParent, layout.name));
     const goesBeside =
       request.beside && entriesOf(main.folder).length > 0 && !(await allHoldWork(withChildren(main)));
     targets.push(...withChildren(goesBeside ? await targetBeside(main, newTarget) : main));

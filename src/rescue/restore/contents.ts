@@ -14,7 +14,10 @@ import {
 } from '../manifest';
 import type { Manifest, ManifestRepository } from '../manifest';
 import { completeOldEntry } from './old-files';
+import type { BundleHeader, NamedCommit, RescuedSite } from './rescued-site';
 import type { Unpacked, UnpackedFile } from './unpack';
+
+export type { NamedCommit, RescuedSite };
 
 const PARTS: readonly string[] = [
   'commits.bundle',
@@ -26,28 +29,6 @@ const PARTS: readonly string[] = [
 ];
 const STAGED_LINE = /^(0|100644|100755|120000|160000) [0-9a-f]{40,64} [0-3]\t/;
 const BUNDLE_HEADER_LIMIT = 16 * 1024 * 1024;
-
-export interface NamedCommit {
-  id: string;
-  name: Bytes;
-}
-
-export interface BundleHeader {
-  prerequisites: string[];
-  tips: NamedCommit[];
-}
-
-/** One checkout or plain folder of a rescue. */
-export interface RescuedSite {
-  entry: ManifestRepository;
-  /** By name, such as `commits.bundle`. */
-  parts: Map<string, UnpackedFile>;
-  /** The plain copies, by their path in the site. */
-  files: Map<Bytes, UnpackedFile>;
-  lfsObjects: UnpackedFile[];
-  refs: NamedCommit[];
-  bundle: BundleHeader;
-}
 
 export interface Contents extends Pick<Unpacked, 'id' | 'manifest'> {
   sites: RescuedSite[];

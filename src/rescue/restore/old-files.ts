@@ -1,7 +1,7 @@
 // The first rescue files had a short manifest, and left the rest to the commands in their RESTORE.md.
 import { toBytes } from '../../system/bytes';
 import { encodeName, isBranchOrTag, routeWithin, type Manifest, type ManifestHistory } from '../manifest';
-import type { RescuedSite } from './contents';
+import type { RescuedSite } from './rescued-site';
 
 function insideOf({ entry }: RescuedSite, { repositories }: Manifest): string | null {
   const parent = repositories.find(({ folder }) => folder === entry.parent);
