@@ -1,6 +1,6 @@
 // What a restore of a rescue file and of a safety copy both say.
 import { restoreNotes, restoreSummary } from '../present/rescue';
-import { Refusal } from '../rescue/restore/site-run';
+import { Refusal } from '../rescue/restore/refusal';
 import type { RestoreResult } from '../results';
 import { print, type Console } from './console';
 

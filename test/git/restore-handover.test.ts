@@ -5,16 +5,12 @@ import path from 'node:path';
 import * as core from '../../src/core';
 import { restoreNotes } from '../../src/present/rescue';
 import { unfinishedRestore } from '../../src/rescue/restore/journal';
-import { withRescue } from '../../src/rescue/restore/open';
-import { restoreRescue } from '../../src/rescue/restore/restore';
 import { scratch, write } from '../support/environment';
 import { git } from '../support/git';
 import { freshTarget, optionsFor, rescueOf, stateOf, steps } from '../support/rescue';
+import { opened, restoreInto } from '../support/restore';
 
 const read = (folder, name) => fs.readFileSync(path.join(folder, name), 'utf8');
-const opened = (file, use) => withRescue({ read: () => fs.createReadStream(file), near: scratch() }, use);
-const restoreInto = (into, file, request = {}) =>
-  opened(file, (rescue) => restoreRescue(rescue, { into: [into], options: optionsFor(into), ...request }));
 
 /** The work in `first` goes to a second folder, where `carryOn` changes it. */
 async function carriedOn(first, remote, carryOn, request = {}) {
@@ -137,6 +133,24 @@ describe('a restore that stopped half way', () => {
       ['own', 'evening', 'one'],
     );
     assert.equal(git.run(into, 'show', ':staged'), 'own');
+  });
+
+  it('leaves a folder alone that it had finished, when it stopped in one inside', async () => {
+    const { repo, remote } = evening();
+    write(git.create(path.join(repo, 'inner')), { new: 'inner' });
+    const [{ output }, into] = [await rescueOf(repo), freshTarget(remote)];
+    const stop = new AbortController();
+    const onProgress = ({ files, totalFiles }) => files === totalFiles && stop.abort();
+    const options = optionsFor(into, { git: { signal: stop.signal } });
+    await assert.rejects(restoreInto(into, output, { options, onProgress }));
+    steps(write(into, { 'file.txt': 'went on' }), 'commit -qam later');
+    const before = git.run(into, 'status', '--porcelain', '--branch');
+    await restoreInto(into, output);
+    assert.deepEqual(
+      [git.run(into, 'status', '--porcelain', '--branch'), read(into, 'inner/new')],
+      [before, 'inner'],
+    );
+    assert.deepEqual([into, path.join(into, 'inner')].map(unfinishedRestore), [null, null]);
   });
 
   it('is finished by a newer rescue that supersedes its own', async () => {

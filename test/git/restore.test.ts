@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as core from '../../src/core';
 import { restoreJob } from '../../src/library/jobs';
-import { NAME_PREFIXES } from '../../src/rescue/restore/steps';
+import { NAME_PREFIXES } from '../../src/rescue/restore/names';
 import { fromSource, sourceOf } from '../support/built';
 import { cliInProcess } from '../support/cli';
 import { scratch, withVariables, write } from '../support/environment';

@@ -5,7 +5,7 @@ import { describeContents, restoreNotes, restoreSummary } from '../../present/re
 import { asSentence, localTime } from '../../present/words';
 import { withRescue } from '../../rescue/restore/open';
 import { restoreRescue, summarize, type RestoreRequest } from '../../rescue/restore/restore';
-import { Refusal } from '../../rescue/restore/site-run';
+import { Refusal } from '../../rescue/restore/refusal';
 import type { RestoreResult } from '../../results';
 import { dismiss } from '../../safety/history/forget';
 import type { OpenedCopy } from '../../safety/history/listing';

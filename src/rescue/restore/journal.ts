@@ -13,6 +13,8 @@ const JournalSchema = v.object({
   /** The id of the rescue that is being restored. */
   rescue: v.string(),
   source: v.optional(v.string()),
+  /** This folder has all of its work, and the restore had gone on to the sites inside it. */
+  isDone: v.optional(v.boolean()),
   /** The commits that the files were on their way from and to, in every attempt so far. Null stands for no files. */
   commits: v.array(v.nullable(v.pipe(v.string(), v.check(isObjectId)))),
 });

@@ -1,7 +1,14 @@
 // How the sites of a rescue lie in and beside one another.
 import { win32 } from 'node:path';
 import type { Bytes } from '../../system/bytes';
-import { decodeName, routeWithin, type Manifest, type ManifestRepository } from '../manifest';
+import {
+  decodeName,
+  MERGE_FILES,
+  PATH_LISTS,
+  routeWithin,
+  type Manifest,
+  type ManifestRepository,
+} from '../manifest';
 
 export interface SiteLayout {
   entry: ManifestRepository;
@@ -16,6 +23,10 @@ export interface SiteLayout {
   /** The names in its folder of the archive. */
   parts: ReadonlySet<string>;
   children: SiteLayout[];
+}
+
+export function hasUncommittedWork({ parts }: SiteLayout): boolean {
+  return ['files', 'raw-names', 'staged', ...PATH_LISTS, ...MERGE_FILES].some((name) => parts.has(name));
 }
 
 /** One layout for each outermost folder of the rescue. */

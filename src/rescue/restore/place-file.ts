@@ -24,7 +24,7 @@ import {
 } from '../../system/bytes';
 import { attempt, Fault, unlessAbsent } from '../../system/fault';
 import { publishExclusively } from '../../system/publish-file';
-import { FILE_SUFFIX } from './steps';
+import { FILE_SUFFIX } from './names';
 
 export const SUFFIX = toBytes(FILE_SUFFIX);
 /** One name is enough, since files are placed in turn. The next run removes what a killed one left under it. */

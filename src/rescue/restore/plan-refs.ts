@@ -5,8 +5,9 @@ import { foldersAbove, toBytes, toText, type Bytes } from '../../system/bytes';
 import { decodeName, type ManifestHistory } from '../manifest';
 import type { Checkout } from './checkout';
 import type { NamedCommit } from './contents';
+import { hasUncommittedWork } from './layout';
+import { NAME_PREFIXES } from './names';
 import { ownWork, Refusal } from './refusal';
-import { hasUncommittedWork, NAME_PREFIXES } from './steps';
 import type { Target } from './target';
 
 export interface RefPlan extends Pick<RestoreResult, 'renamed' | 'warnings'> {

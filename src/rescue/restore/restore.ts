@@ -90,7 +90,8 @@ async function planAll(targets: readonly Target[]): Promise<SitePlan[]> {
   for (const target of targets) {
     const { entry, files } = target.site;
     const hasWork = Boolean(entry.history) || files.size > 0;
-    if (!hasWork || !(await holdsWork(target))) plans.push(await planInAdvance(target));
+    const isDone = target.unfinished?.isDone && target.unfinished.rescue === target.rescue.id;
+    if (!isDone && !(hasWork && (await holdsWork(target)))) plans.push(await planInAdvance(target));
   }
   await requireRoom(plans.map(({ target, bytes }) => ({ folder: target.folder, bytes })));
   return plans;
@@ -98,11 +99,11 @@ async function planAll(targets: readonly Target[]): Promise<SitePlan[]> {
 
 /** A site inside another that fails does not keep the others back. `failures` says why each did. */
 async function runAll(
-  rescue: Contents,
+  targets: readonly Target[],
   plans: readonly SitePlan[],
   { source, onProgress, options }: RestoreRequest,
 ) {
-  const totalFiles = rescue.sites.reduce((sum, { files }) => sum + files.size, 0);
+  const totalFiles = plans.reduce((sum, { target }) => sum + target.site.files.size, 0);
   let files = 0;
   const onFile = () => onProgress?.({ step: 'Restoring', files: ++files, totalFiles, bytes: 0 });
   const [outcomes, failures] = [[] as SiteOutcome[], new Map<Target | undefined, string>()];
@@ -116,7 +117,7 @@ async function runAll(
       failures.set(target, `${target.folder} was not restored: ${errorMessage(error)}`);
     }
   }
-  for (const { target } of outcomes.toReversed()) removeJournal(target.folder);
+  for (const target of targets.toReversed()) if (!failures.has(target)) removeJournal(target.folder);
   return { outcomes, failures: [...failures.values()] };
 }
 
@@ -137,7 +138,7 @@ export async function restoreRescue(rescue: OpenedRescue, request: RestoreReques
   const plans = isHeld ? [] : await planAll(targets);
   const { outcomes, failures } = dryRun
     ? { outcomes: plans as SiteOutcome[], failures: [] }
-    : await runAll(rescue, plans, request);
+    : await runAll(targets, plans, request);
 
   const { warnings, leftOut = [] } = rescue.manifest;
   const sideFolder = targets[0]?.sideFolder ?? join(request.into[0] as string, 'unsaved.rescued');

@@ -9,7 +9,7 @@ import { lfsObjectPath } from '../pack/filtered';
 import type { Checkout } from './checkout';
 import { FilePlacer } from './place-file';
 import { Refusal } from './refusal';
-import { CLONE_DRAFT } from './steps';
+import { CLONE_DRAFT } from './names';
 import type { Target } from './target';
 
 const historyOf = ({ site }: Target) => site.entry.history as ManifestHistory;

@@ -31,9 +31,13 @@ function requireDirectPath({ folder, parent }: Target): void {
     throw new Refusal('IN_THE_WAY', `${folder} is in a git folder`);
 }
 
-function noteInJournal({ target: { folder, rescue, unfinished }, refs }: SitePlan, source?: string): void {
+function noteInJournal(
+  { target: { folder, rescue, unfinished }, refs }: SitePlan,
+  source?: string,
+  isDone = false,
+): void {
   const commits = [...(unfinished?.commits ?? []), ...(refs ? [refs.from.commit, refs.to.commit] : [])];
-  writeJournal(folder, { rescue: rescue.id, source, commits: [...new Set(commits)] });
+  writeJournal(folder, { rescue: rescue.id, source, isDone, commits: [...new Set(commits)] });
 }
 
 /** Makes the folder a checkout with the rescue's objects, and gives the plan that holds for it then. */
@@ -79,8 +83,10 @@ export async function runSite(planned: SitePlan, request: RunRequest): Promise<S
     await moveHead(target, refs);
     await addIntents(target);
     setMergeState(target);
-    // The new index entries have no timestamps yet, so until now git would read each of those files at every status.
-    await target.checkout.git.attempt(['update-index', '-q', '--unmerged', '--refresh'], { timeoutMs: 0 });
   }
+  noteInJournal(plan, request.source, true);
+  // The new index entries have no timestamps yet, and without them git reads each of those files at every status.
+  if (refs)
+    await target.checkout.git.attempt(['update-index', '-q', '--unmerged', '--refresh'], { timeoutMs: 0 });
   return { ...plan, files: { ...files, names }, warnings };
 }

@@ -2,12 +2,13 @@
 import { posix } from 'node:path';
 import { isLoopback } from '../../identity/clone-url';
 import { escapeOctal, toBytes, type Bytes } from '../../system/bytes';
-import { ENCRYPTING_FILTERS } from '../manifest';
-import type { SiteLayout } from './layout';
+import { decodeName, ENCRYPTING_FILTERS, MERGE_FILES, type ManifestHistory } from '../manifest';
+import { hasUncommittedWork, type SiteLayout } from './layout';
+import { CLONE_DRAFT, NAME_PREFIXES } from './names';
 import { SHELL_SET_UP, shellFunctions } from './shell-functions';
-import { CLONE_DRAFT, NAME_PREFIXES, stepsOf, type Step } from './steps';
 
-type Printer<Kind> = (step: Extract<Step, { kind: Kind }>, layout: SiteLayout) => (string | false)[];
+type Lines = (string | false)[];
+type Step = (layout: SiteLayout, history: ManifestHistory) => Lines;
 
 const STAND_INS: Record<string, string> = { '120000': 'ln -s x "$f"', '100755': ': >"$f"; chmod +x "$f"' };
 
@@ -21,11 +22,14 @@ export function quote(raw: Bytes): string {
 const quoteText = (text: string) => quote(toBytes(text));
 const checkCall = ({ entry }: SiteLayout) => `check ${entry.history?.landmarks.join(' ')}`.trimEnd();
 
-const repository: Printer<'repository'> = (
-  { isClone, submodulePath, idLength, cloneFrom, ...step },
-  layout,
-) => {
-  const remotes = step.remotes.filter(({ url }) => !isLoopback(url));
+/** Unless the folder is a checkout already, makes it one: a clone with nothing checked out, or a new repository. */
+const repository: Step = (layout, { idLength, cloneFrom, ...history }) => {
+  const { kind, inside, remote } = layout.entry;
+  const [isClone, submodulePath] = [
+    remote !== null,
+    kind === 'submodule' && inside ? decodeName(inside) : null,
+  ];
+  const remotes = history.remotes.filter(({ url }) => !isLoopback(url));
   const own = remotes.filter(({ name }) => name === cloneFrom).map(({ url }) => quoteText(url));
   const { submodule, parent } = layout.entry;
   const registered =
@@ -51,7 +55,10 @@ const repository: Printer<'repository'> = (
   ];
 };
 
-const checkout: Printer<'checkout'> = ({ head, branch, hasChanges, skipped }) => {
+/** Moves HEAD, the index and the tracked files, but for those that the rescue has changed. */
+const checkout: Step = (layout, history) => {
+  const [{ head }, branch] = [layout.entry, history.branch === null ? null : decodeName(history.branch)];
+  const skipped = ['deleted', 'replaced', 'only-in-index'].filter((name) => layout.parts.has(name));
   const lists = skipped.map((name) => ` "$from/${name}"`).join('');
   if (head === null) {
     const names = NAME_PREFIXES.map((prefix) =>
@@ -67,7 +74,7 @@ const checkout: Printer<'checkout'> = ({ head, branch, hasChanges, skipped }) =>
   return [
     // With nothing uncommitted, a branch that has since gone further is taken as it is.
     name !== null &&
-      !hasChanges &&
+      !hasUncommittedWork(layout) &&
       `if git merge-base --is-ancestor "$head" ${name} 2>/dev/null; then head=$(git rev-parse ${name}); fi`,
     `move_to "$head"${lists}`,
     'git update-ref --no-deref HEAD "$head"',
@@ -75,76 +82,88 @@ const checkout: Printer<'checkout'> = ({ head, branch, hasChanges, skipped }) =>
   ];
 };
 
-const PRINTERS: { [Kind in Step['kind']]: Printer<Kind> } = {
-  repository,
-  worktree: (_, layout) => [
-    `if [ -e .git ]; then ${checkCall(layout)}`,
-    'else git -C "$parent" worktree add -q --no-checkout --detach "$PWD" "$(git -C "$parent" rev-list -n 1 --all)"; fi',
-  ],
-  fetch: ({ needed, urls }) => [
+const worktree: Step = (layout) => [
+  `if [ -e .git ]; then ${checkCall(layout)}`,
+  'else git -C "$parent" worktree add -q --no-checkout --detach "$PWD" "$(git -C "$parent" rev-list -n 1 --all)"; fi',
+];
+
+/** Asks the remotes for the pushed commits that the work builds on, where the checkout lacks them. */
+const fetchNeeded: Step = (_, { needed, remotes }) => {
+  const urls = remotes.filter(({ url }) => !isLoopback(url)).map(({ url }) => ` ${quoteText(url)}`);
+  if (needed.length === 0) return [];
+  return [
     `for id in ${needed.join(' ')}; do`,
-    `  fetch_commit "$id" $(git remote)${urls
-      .filter((url) => !isLoopback(url))
-      .map((url) => ` ${quoteText(url)}`)
-      .join('')} ||`,
+    `  fetch_commit "$id" $(git remote)${urls.join('')} ||`,
     '    stop "This work builds on commit $id, which was pushed. Fetch it from a clone that has it, and run this again."',
     'done',
-  ],
-  objects: ({ hasBundle, hasPack, hasLfs, shallow }) => [
-    hasBundle && 'git bundle unbundle "$from/commits.bundle" >/dev/null',
-    hasPack && 'git index-pack --stdin <"$from/objects.pack" >/dev/null',
-    ...shallow.map(
-      (id) => `git rev-list --quiet ${id} 2>/dev/null || echo ${id} >>"$(git rev-parse --git-path shallow)"`,
-    ),
-    hasLfs && 'for file in "$from"/lfs/*; do',
-    hasLfs &&
-      `  to=$(git rev-parse --git-common-dir)/lfs/objects/$(echo "\${file##*/}" | sed 's,\\(..\\)\\(..\\).*,\\1/\\2,')`,
-    hasLfs && '  mkdir -p "$to"; [ -e "$to/${file##*/}" ] || cp "$file" "$to/"\ndone',
-  ],
-  refs: () => ['add_refs'],
-  keep: ({ commits }) =>
-    commits.map(
-      (id) =>
-        `git update-ref refs/rescued/${id} ${id}; echo "Commits on no branch are kept as refs/rescued/${id}." >&2`,
-    ),
-  stashes: ({ stashes }) =>
-    stashes.map(
+  ];
+};
+
+const LFS_OBJECTS = [
+  'for file in "$from"/lfs/*; do',
+  `  to=$(git rev-parse --git-common-dir)/lfs/objects/$(echo "\${file##*/}" | sed 's,\\(..\\)\\(..\\).*,\\1/\\2,')`,
+  '  mkdir -p "$to"; [ -e "$to/${file##*/}" ] || cp "$file" "$to/"\ndone',
+];
+
+const objects: Step = ({ parts }, { shallow }) => [
+  parts.has('commits.bundle') && 'git bundle unbundle "$from/commits.bundle" >/dev/null',
+  parts.has('objects.pack') && 'git index-pack --stdin <"$from/objects.pack" >/dev/null',
+  ...shallow.map(
+    (id) => `git rev-list --quiet ${id} 2>/dev/null || echo ${id} >>"$(git rev-parse --git-path shallow)"`,
+  ),
+  ...(parts.has('lfs') ? LFS_OBJECTS : []),
+];
+
+const refs: Step = ({ parts }, { unreferenced, stashes }) => [
+  parts.has('refs') && 'add_refs',
+  ...unreferenced.map(
+    (id) =>
+      `git update-ref refs/rescued/${id} ${id}; echo "Commits on no branch are kept as refs/rescued/${id}." >&2`,
+  ),
+  ...stashes
+    .toReversed()
+    .map(
       ({ id, message }) =>
         `git stash list --format=%H | grep -qx ${id} || git update-ref --create-reflog -m ${quoteText(message)} refs/stash ${id}`,
     ),
-  checkout,
-  stage: ({ hasIndexOnly }) => [
-    'git update-index -z --index-info <"$from/staged"',
-    hasIndexOnly &&
-      'git checkout-index -z --stdin --prefix="$tmp/staged/" <"$from/only-in-index"; place "$tmp/staged"',
-  ],
-  files: ({ hasFiles, rawNames, privateFolders }, { entry }) => [
-    hasFiles && !entry.history && 'place "$from/files"',
-    hasFiles &&
-      Boolean(entry.history) &&
-      `place "$from/files" "$(git grep --cached -lE 'filter=.*(${ENCRYPTING_FILTERS.join('|')})' -- '*.gitattributes' || :)"`,
-    ...rawNames.map(
-      (name, index) =>
-        `mkdir -p "$tmp/raw"/${quote(posix.dirname(name) as Bytes)}; cp -P "$from/raw-names/${index}" "$tmp/raw"/${quote(name)}`,
-    ),
+];
+
+const stage: Step = ({ parts }) => [
+  parts.has('staged') && 'git update-index -z --index-info <"$from/staged"',
+  parts.has('only-in-index') &&
+    'git checkout-index -z --stdin --prefix="$tmp/staged/" <"$from/only-in-index"; place "$tmp/staged"',
+];
+
+function files({ parts, entry: { history, rawNames = [], privateFolders = [] } }: SiteLayout): Lines {
+  const encrypted = ` "$(git grep --cached -lE 'filter=.*(${ENCRYPTING_FILTERS.join('|')})' -- '*.gitattributes' || :)"`;
+  return [
+    parts.has('files') && `place "$from/files"${history ? encrypted : ''}`,
+    ...rawNames
+      .map(decodeName)
+      .map(
+        (name, index) =>
+          `mkdir -p "$tmp/raw"/${quote(posix.dirname(name) as Bytes)}; cp -P "$from/raw-names/${index}" "$tmp/raw"/${quote(name)}`,
+      ),
     rawNames.length > 0 && 'place "$tmp/raw"',
-    ...privateFolders.map(
-      (folder) =>
-        `if is_direct ${quote(folder)} && [ -d ./${quote(folder)} ]; then chmod go= ./${quote(folder)}; fi`,
-    ),
-  ],
-  intents: ({ hasList, outdated }) => [
-    hasList &&
-      'git --literal-pathspecs add -N -f --pathspec-from-file="$from/intent-to-add" --pathspec-file-nul',
-    // `git add -N` takes its mode from a file, so one is made for it in a work tree of its own.
-    ...outdated.map(
-      ({ path, mode }) =>
-        `t=$(mktemp -d); f="$t"/${quote(path)}; mkdir -p "\${f%/*}"; ${STAND_INS[mode] ?? ': >"$f"'}; ` +
-        'git --work-tree="$t" --literal-pathspecs add -N -f -- "${f#"$t"/}"; rm -r "$t"',
-    ),
-  ],
-  merge: ({ parts }) => parts.map((name) => `cp "$from/${name}" "$(git rev-parse --git-path ${name})"`),
-};
+    ...privateFolders
+      .map((name) => quote(decodeName(name)))
+      .map((folder) => `if is_direct ${folder} && [ -d ./${folder} ]; then chmod go= ./${folder}; fi`),
+  ];
+}
+
+const intents: Step = ({ parts }, { outdatedIntents }) => [
+  parts.has('intent-to-add') &&
+    'git --literal-pathspecs add -N -f --pathspec-from-file="$from/intent-to-add" --pathspec-file-nul',
+  // `git add -N` takes its mode from a file, so one is made for it in a work tree of its own.
+  ...outdatedIntents.map(
+    ({ path, mode }) =>
+      `t=$(mktemp -d); f="$t"/${quote(decodeName(path))}; mkdir -p "\${f%/*}"; ${STAND_INS[mode] ?? ': >"$f"'}; ` +
+      'git --work-tree="$t" --literal-pathspecs add -N -f -- "${f#"$t"/}"; rm -r "$t"',
+  ),
+];
+
+const merge: Step = ({ parts }) =>
+  MERGE_FILES.map((name) => parts.has(name) && `cp "$from/${name}" "$(git rev-parse --git-path ${name})"`);
 
 /** Run in the parent's folder, these make the site's own folder and enter it. */
 function enter({ inside, alongside, name }: SiteLayout): string[] {
@@ -161,7 +180,19 @@ function enter({ inside, alongside, name }: SiteLayout): string[] {
 function commandsFor(layout: SiteLayout): string[] {
   const { entry, children } = layout;
   const isOutermost = entry.parent === null;
-  const own = stepsOf(layout).flatMap((step) => (PRINTERS[step.kind] as Printer<Step['kind']>)(step, layout));
+  const { history } = entry;
+  const steps = [
+    layout.isLinked ? worktree : repository,
+    fetchNeeded,
+    objects,
+    refs,
+    checkout,
+    stage,
+    files,
+    intents,
+    merge,
+  ];
+  const own = history ? steps.flatMap((step) => step(layout, history)) : files(layout);
   return [
     `from=$rescue/${entry.folder} head=${entry.head ?? ''} tmp=$scratch/${entry.folder}; mkdir -p "$tmp"`,
     ...(isOutermost ? [] : enter(layout)),

@@ -1,6 +1,6 @@
 // The functions that the commands in RESTORE.md share. They only add, so they need a clean checkout.
 import { ENCRYPTING_FILTERS } from '../manifest';
-import { FILE_SUFFIX, NAME_PREFIXES } from './steps';
+import { FILE_SUFFIX, NAME_PREFIXES } from './names';
 
 export const SHELL_SET_UP = `set -eu
 rescue=$(cd "\${RESCUE:?Set RESCUE to the folder that holds RESTORE.md}" && pwd)
