@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as core from '../../src/core';
 import { fetchedClone } from '../support/at-risk';
-import { cliJson } from '../support/cli';
+import { cliInProcess, cliJson } from '../support/cli';
 import { scratch, write } from '../support/environment';
 import { git } from '../support/git';
 import { withGitCrypt, withLfs } from '../support/programs';
@@ -77,6 +77,9 @@ describe('a rescue of filtered files', () => {
 
   withGitCrypt('keeps their plain text out of a safety copy', async () => {
     const repo = write(encrypted().repo, { 'b.sec': 'made-up-secret', new: 'new' });
-    assert.deepEqual(filesIn((await cliJson(['rescue', repo, '--to', scratch()])).output), ['new']);
+    const [kept, file] = [scratch(), path.join(scratch(), 'copy.tar.gz')];
+    const { output } = await cliJson(['rescue', repo, '--to', kept]);
+    await cliInProcess(['restore', path.basename(output), '--from', kept, '--output', file]);
+    assert.deepEqual(filesIn(file), ['new']);
   });
 });

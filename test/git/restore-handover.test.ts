@@ -40,6 +40,8 @@ describe('handing work back', () => {
     'an amend': (repo) => steps(write(repo, { committed: 'two' }), 'commit -qa --amend -m amended'),
     'a revert of all edits': (repo) => steps(repo, 'reset -q --hard', 'clean -fdq'),
     'a reset': (repo) => steps(repo, 'reset -q --hard HEAD~'),
+    'an unstaging': (repo) => steps(repo, 'reset -q'),
+    'a new branch': (repo) => steps(repo, 'switch -qc next'),
     'a switch': (repo) => steps(repo, 'switch -qc next', 'commit -qm next'),
   };
   for (const [name, night] of Object.entries(NIGHTS)) {
@@ -71,6 +73,14 @@ describe('handing work back', () => {
       ['scratch/note', 'other', '.env'].map((name) => read(repo, name)),
       ['since the copy', 'since the copy', 'key'],
     );
+  });
+
+  it('has nothing to do a second time, whatever has been started since', async () => {
+    const { repo, remote } = evening();
+    const { comeBack } = await carriedOn(repo, remote, NIGHTS['more edits']);
+    await comeBack();
+    steps(repo, 'bisect start');
+    assert.equal((await comeBack()).outcome, 'already-there');
   });
 
   it('is refused where a file was edited on both sides', async () => {

@@ -4,10 +4,20 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as core from '../../src/core';
 import { restoreNotes, restoreSummary } from '../../src/present/rescue';
+import { isAlreadyThere } from '../../src/rescue/restore/restore';
 import { asOrdinaryUser, scratch, write } from '../support/environment';
 import { linuxOnly, posixOnly } from '../support/gates';
 import { git } from '../support/git';
-import { freshTarget, rescueOf, runScript, stateOf, steps } from '../support/rescue';
+import {
+  freshTarget,
+  optionsFor,
+  rescueOf,
+  runScript,
+  stateOf,
+  steps,
+  withSubmodule,
+} from '../support/rescue';
+import { opened } from '../support/restore';
 import { fingerprint } from '../support/trees';
 
 const read = (folder, ...names) => names.map((name) => fs.readFileSync(path.join(folder, name), 'utf8'));
@@ -126,6 +136,28 @@ describe('a restore checks before its first change', () => {
     );
   });
 
+  it('that a checkout shares a commit with a rescue that has no remote', async () => {
+    const { output } = await rescueOf(git.create());
+    const into = git.cloned({ another: '' }).repo;
+    const restore = (options) => core.restore(output, { into, ...options });
+    await refuses({ into, restore }, 'OTHER_HISTORY', /than the rescue\. Restore into/);
+  });
+
+  it("that a submodule's commits can be had, and restores the rest when they cannot", async () => {
+    const { repo, remote, lib } = withSubmodule();
+    const into = freshTarget(remote);
+    steps(into, 'submodule -q update --init');
+    steps(lib, 'push -q origin HEAD:refs/heads/side');
+    steps(path.join(into, 'lib'), 'fetch -q');
+    git.commit(lib, 'pushed');
+    steps(lib, 'push -q origin HEAD:main');
+    const { output } = await rescueOf(write(repo, { new: 'new', 'lib/new': 'new' }));
+    fs.rmSync(git.run(lib, 'remote', 'get-url', 'origin'), { recursive: true });
+    const { complete, warnings } = await core.restore(output, { into });
+    assert.deepEqual([complete, ...read(into, 'new')], [false, 'new']);
+    assert.match(warnings.join(), /lib was not restored: This work builds on commit/);
+  });
+
   it('that a checkout with no commits belongs to the project', async () => {
     const { repo, remote, file } = await rescued(onTopic);
     const emptyWith = (url) => {
@@ -186,12 +218,14 @@ describe('a database and its log', () => {
 
 describe('the result of a restore', () => {
   posixOnly('needs file modes')('has a change of mode, of a tracked file or another', async () => {
-    const { repo, into, restore } = await rescued((repo) => {
+    const { repo, into, file, restore } = await rescued((repo) => {
       for (const name of ['file.txt', 'run'])
         fs.chmodSync(path.join(write(repo, { run: 'run' }), name), 0o755);
     });
     write(into, { run: 'run' });
-    assert.equal((await restore()).counts.files, 2);
+    const isThere = () =>
+      opened(file, (rescue) => isAlreadyThere(rescue, { into: [into], options: optionsFor(into) }));
+    assert.deepEqual([await isThere(), (await restore()).counts.files, await isThere()], [false, 2, true]);
     assert.deepEqual(stateOf(into), stateOf(repo));
   });
 

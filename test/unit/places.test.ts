@@ -126,11 +126,15 @@ const JOBS: Rows = {
   ],
   'HTCondor with a relative folder': [{ env: { _CONDOR_SCRATCH_DIR: '.' } }, 'uuu uuu uuu'],
   ...Object.fromEntries(
-    ['nfs', 'nfs4', 'lustre', 'gpfs', 'beegfs', 'ceph'].map((type) => [
+    ['nfs', 'nfs4', 'lustre', 'gpfs', 'beegfs', 'ceph', 'fuse.gcsfuse'].map((type) => [
       `Slurm with a home on ${type}`,
       [{ ...on('SLURM_JOB_ID'), mounts: [DISK, mount('/home', type, { root: '/users' })] }, 'kku kku uuu'],
     ]),
   ),
+  'Slurm with a home on mountpoint-s3': [
+    { ...on('SLURM_JOB_ID'), mounts: [DISK, mount('/home', 'fuse').replace('source', 'mountpoint-s3')] },
+    'kku kku uuu',
+  ],
   'Slurm with BeeGFS on demand': [
     { ...on('SLURM_JOB_ID'), mounts: [DISK, from('beegfs_ondemand', mount('/home', 'beegfs'))] },
     'uuu uuu uuu',

@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs';
 import { databaseOf } from '../../at-risk/databases';
 import { inputLines } from '../../git/repository-git';
-import { bytes, pathIn, toBytes, toText, type Bytes } from '../../system/bytes';
+import { bytes, toBytes, toText, type Bytes } from '../../system/bytes';
 import type { Checkout } from './checkout';
 import { readList, type RescuedSite } from './contents';
-import { hasContent, isRunnable, SUFFIX, type FilePlacer } from './place-file';
+import { isRunnable, SUFFIX, type FilePlacer } from './place-file';
 import type { Target } from './target';
 import type { UnpackedFile } from './unpack';
 import { gitMode, linkId, tracksModes } from './versions';
@@ -96,23 +96,9 @@ async function holdsChanges(target: Target, checkout: Checkout | null): Promise<
   return true;
 }
 
-/** Whether the folder still has work of the superseded copy that the incoming work has since taken back. */
-async function keepsSuperseded(target: Target): Promise<boolean> {
-  const { superseded, site, existingCheckout: checkout, folder } = target;
-  if (!superseded || ((await checkout?.head()) ?? null) !== superseded.entry.head) return false;
-  if (superseded.entry.head !== site.entry.head) return true;
-  const placer = target.placer();
-  for (const [path, content] of superseded.files) {
-    const stats = site.files.has(path) ? undefined : placer.fileAt(path);
-    if (stats && (await hasContent(pathIn(folder, path), stats, content))) return true;
-  }
-  const deleted = new Set(readList(site, 'deleted'));
-  return readList(superseded, 'deleted').some((path) => !deleted.has(path) && !placer.fileAt(path));
-}
-
 export async function holdsWork(target: Target): Promise<boolean> {
   const { site, folder, unfinished } = target;
-  if (unfinished || !existsSync(folder) || (await keepsSuperseded(target))) return false;
+  if (unfinished || !existsSync(folder)) return false;
   if (!site.entry.history) return holdsChanges(target, null);
   const checkout = target.existingCheckout;
   if (!checkout || checkout.hasNoIndex) return false;

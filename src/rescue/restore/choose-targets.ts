@@ -49,14 +49,13 @@ async function matchingTarget(candidates: readonly Target[]): Promise<Target | u
 }
 
 /** The first of `FOLDER-restored`, `FOLDER-restored-2` and so on that is free, or that an earlier run began. */
-async function targetBeside(main: Target, newTarget: NewTarget): Promise<Target> {
-  for (let number = 1; ; number++) {
-    const target = newTarget(main.layout, `${main.folder}-restored${number > 1 ? `-${number}` : ''}`);
-    if (main.existingCheckout && main.site.entry.history) target.besideOf = main;
-    const { length } = entriesOf(target.folder);
-    const wasBegun = target.unfinished !== null || (target.existingCheckout?.hasNoIndex && length === 1);
-    if (length === 0 || wasBegun || (await holdsWork(target))) return target;
-  }
+async function targetBeside(main: Target, newTarget: NewTarget, number = 1): Promise<Target> {
+  const target = newTarget(main.layout, `${main.folder}-restored${number > 1 ? `-${number}` : ''}`);
+  if (main.existingCheckout && main.site.entry.history) target.besideOf = main;
+  const { length } = entriesOf(target.folder);
+  const wasBegun = target.unfinished !== null || (target.existingCheckout?.hasNoIndex && length === 1);
+  const isUsable = length === 0 || wasBegun || (await holdsWork(target));
+  return isUsable ? target : targetBeside(main, newTarget, number + 1);
 }
 
 /** Gives each target the site that had its place in the superseded copy. */

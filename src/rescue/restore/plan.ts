@@ -1,10 +1,13 @@
 // Works out all that a restore would do to one folder, and refuses what it must not do. Nothing here changes it.
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { readStateFile } from '../../git/operation';
 import type { Checkout } from './checkout';
 import * as checks from './checks';
 import { planFiles, type FilePlan } from './plan-files';
 import { planRefs, type RefPlan } from './plan-refs';
+import { Refusal } from './refusal';
 import { loadObjects } from './run-repository';
 import type { Target } from './target';
 import { noVersions, readVersions } from './versions';
@@ -60,4 +63,32 @@ export async function planInAdvance(target: Target): Promise<SitePlan> {
     throw error;
   }
   return { ...(await planSite(target, checkout)), quarantine };
+}
+
+function changesAnything({ target, refs, files }: SitePlan): boolean {
+  const { existingCheckout, site } = target;
+  const isMerging = existingCheckout && readStateFile(existingCheckout.repository, 'MERGE_HEAD') !== '';
+  const movesRefs = refs !== null && (refs.updates.size > 0 || !isDeepStrictEqual(refs.from, refs.to));
+  const touchesFiles = files.removals.length > 0 || files.steps.some(({ index }) => index === 'differs');
+  return (
+    site.parts.has('intent-to-add') ||
+    movesRefs ||
+    touchesFiles ||
+    files.names.size > 0 ||
+    Boolean(isMerging) !== site.parts.has('MERGE_HEAD')
+  );
+}
+
+/**
+ * For a folder that holds all of the incoming work. It may still have work of the superseded copy that was since
+ * reverted, unstaged or left on another branch. Null when it has none, or has moved on by itself.
+ */
+export async function planTakingBack(target: Target): Promise<SitePlan | null> {
+  const { superseded, existingCheckout } = target;
+  if (superseded?.entry.head !== ((await existingCheckout?.head()) ?? null)) return null;
+  const plan = await planInAdvance(target).catch((error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    return null;
+  });
+  return plan && changesAnything(plan) ? plan : null;
 }

@@ -10,7 +10,7 @@ import { chooseTargets, type TargetRequest } from './choose-targets';
 import type { Contents, RescuedSite } from './contents';
 import { removeJournal } from './journal';
 import type { OpenedRescue } from './open';
-import { planInAdvance, type SitePlan } from './plan';
+import { planInAdvance, planTakingBack, type SitePlan } from './plan';
 import { shortName } from './plan-refs';
 import { runSite, type SiteOutcome } from './run';
 import type { Target } from './target';
@@ -85,13 +85,16 @@ function describeChanges(rescue: Contents, outcomes: readonly SiteOutcome[]) {
 }
 
 /** The plans for the folders that lack their work. */
-async function planAll(targets: readonly Target[]): Promise<SitePlan[]> {
+async function planAll(targets: readonly Target[], allAreHeld: boolean): Promise<SitePlan[]> {
   const plans: SitePlan[] = [];
   for (const target of targets) {
-    const { entry, files } = target.site;
-    const hasWork = Boolean(entry.history) || files.size > 0;
-    const isDone = target.unfinished?.isDone && target.unfinished.rescue === target.rescue.id;
-    if (!isDone && !(hasWork && (await holdsWork(target)))) plans.push(await planInAdvance(target));
+    const { site, unfinished, rescue } = target;
+    if (unfinished?.isDone && unfinished.rescue === rescue.id) continue;
+    // Any folder holds a plain site with no files, and must still be empty for the sites inside it.
+    const hasWork = Boolean(site.entry.history) || site.files.size > 0;
+    const isHeld = allAreHeld || (hasWork && (await holdsWork(target)));
+    const plan = await (isHeld ? planTakingBack : planInAdvance)(target);
+    if (plan) plans.push(plan);
   }
   await requireRoom(plans.map(({ target, bytes }) => ({ folder: target.folder, bytes })));
   return plans;
@@ -135,7 +138,7 @@ export async function restoreRescue(rescue: OpenedRescue, request: RestoreReques
   await requireRecentGit(options.git);
   const targets = await chooseTargets(rescue, request);
   const isHeld = await allHoldWork(targets);
-  const plans = isHeld ? [] : await planAll(targets);
+  const plans = await planAll(targets, isHeld);
   const { outcomes, failures } = dryRun
     ? { outcomes: plans as SiteOutcome[], failures: [] }
     : await runAll(targets, plans, request);
@@ -143,7 +146,7 @@ export async function restoreRescue(rescue: OpenedRescue, request: RestoreReques
   const { warnings, leftOut = [] } = rescue.manifest;
   const sideFolder = targets[0]?.sideFolder ?? join(request.into[0] as string, 'unsaved.rescued');
   return {
-    outcome: isHeld ? 'already-there' : dryRun ? 'planned' : 'restored',
+    outcome: isHeld && plans.length === 0 ? 'already-there' : dryRun ? 'planned' : 'restored',
     folders: targets.filter(({ layout }) => !layout.inside && !layout.alongside).map(({ folder }) => folder),
     ...describeChanges(rescue, outcomes),
     unsaved: await placeUnsaved(rescue, targets, sideFolder, dryRun),
