@@ -25,11 +25,11 @@ function restrict(folders, modules) {
   const patterns = folders.map((folder) => ({ regex: `^(\\.\\.?/)+${folder}/`, allowTypeImports: true }));
   return {
     '@typescript-eslint/no-restricted-imports': ['error', { paths: modules, patterns }],
-    // The rule above sees only static imports, so `import()` may name only a file in the same folder.
+    // The rule above sees only static imports, so `import()` may name only a file in the same folder, or the cipher.
     'no-restricted-syntax': [
       'error',
       {
-        selector: 'ImportExpression:not([source.value=/^\\.\\W[\\w-]+$/])',
+        selector: 'ImportExpression:not([source.value=/^(\\.\\W[\\w-]+|age-encryption)$/])',
         message: 'Use a static import, which the layer rules can check.',
       },
     ],

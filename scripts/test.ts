@@ -2,7 +2,18 @@
 import path from 'node:path';
 import { runHostSuite } from '../test/support/host-launcher';
 import { MACHINE_ENV, PINS, PROJECT, codeServer, condaProgram, currentGit } from './lib/tools';
-import { gitCrypt, gitLfs, hasConda, jujutsu, run, script } from './lib/tools';
+import {
+  age,
+  debianRclone,
+  gitCrypt,
+  gitLfs,
+  hasConda,
+  jujutsu,
+  minio,
+  rclone,
+  run,
+  script,
+} from './lib/tools';
 import { packageVsix } from './lib/vsix';
 
 const words = process.argv.slice(2);
@@ -17,7 +28,7 @@ function mocha(args, tools = {}, { coverage = false } = {}) {
 
 function inParallel(specs, tools, options) {
   // The programs are installed first, so that two workers don't race to do it.
-  for (const install of [currentGit, gitLfs, jujutsu, gitCrypt]) install();
+  for (const install of [currentGit, gitLfs, jujutsu, gitCrypt, age, rclone, debianRclone, minio]) install();
   mocha(['--parallel', '--jobs', '2', ...specs], tools, options);
 }
 

@@ -18,6 +18,10 @@ export const PINS = {
   oldestGit: '2.25.0',
   gitLfs: '3.7.1',
   jujutsu: '0.40.0',
+  age: '1.3.1',
+  rclone: '1.73.3',
+  minio: '2025.01.20.14.49.07',
+  restic: '0.18.1',
   actionlint: '1.7.12',
 };
 const FOLDERS_ON_PATH = (process.env.PATH ?? '').split(path.delimiter).filter(path.isAbsolute);
@@ -93,12 +97,20 @@ export const codeServer = () => pinnedOrOnPath('code-server', PINS.codeServer);
 export const currentGit = () => pinnedOrOnPath('git', PINS.git);
 export const gitLfs = () => pinnedOrOnPath('git-lfs', PINS.gitLfs);
 export const jujutsu = () => pinnedOrOnPath('jujutsu', PINS.jujutsu, 'jj');
+export const age = () => pinnedOrOnPath('age', PINS.age);
+export const rclone = () => pinnedOrOnPath('rclone', PINS.rclone);
+export const minio = () => pinnedOrOnPath('minio-server', PINS.minio, 'minio');
+export const restic = () => pinnedOrOnPath('restic', PINS.restic);
 
-/** Only Debian packs git-crypt, so it is installed only in CI. Undefined where it is missing. */
-export function gitCrypt() {
-  if (!onPath('git-crypt') && MACHINE_ENV.CI && onPath('apt-get')) installDebianPackages(['git-crypt']);
-  return onPath('git-crypt');
+/** Debian's build of a program, which is installed only in CI. Undefined where it is missing. */
+function fromDebian(name) {
+  const find = () => [`/usr/bin/${name}`].find(fs.existsSync);
+  if (!find() && MACHINE_ENV.CI && onPath('apt-get')) installDebianPackages([name]);
+  return find();
 }
+
+export const gitCrypt = () => onPath('git-crypt') ?? fromDebian('git-crypt');
+export const debianRclone = () => fromDebian('rclone');
 
 export function script(main) {
   Promise.resolve()

@@ -11,11 +11,11 @@ import type { CheckoutCopies } from './checkout-copies';
 import { DestinationFull } from './destinations/destination';
 import { isCarriedOn, readLineage } from './lineage';
 import { storeLargeFiles } from './store/large-files';
-import { emptyLedger, isWithin, partsIn, type Ledger } from './store/ledger';
-import { copyName } from './store/names';
+import { emptyLedger, isWithin, partsIn, type KnownPart, type Ledger } from './store/ledger';
+import { copyName, isRecord } from './store/names';
 import type { SeriesChange } from './store/new-copy';
 import { holdsWork } from './store/record';
-import { SURVEY_LASTS_MS } from './store/room';
+import { bytesIn, SURVEY_LASTS_MS } from './store/room';
 
 /** How many bytes of large files are read along with the small edits. The rest are stored in a turn of their own. */
 const INLINE_BYTES = { whileWatching: 8e6, once: 32e6, beforeATool: 200e6 };
@@ -25,7 +25,7 @@ const CHECK_LASTS_MS = 30_000;
 export interface CopyOutcome {
   /** The copy that holds the work as it is now. Null when there is no work to copy. */
   copy: { name: string; time: number } | null;
-  /** Set when this very call made that copy. `bytes` is what it added to the destination. */
+  /** Set when this very call sent that copy. `bytes` is what it added to the destination. */
   written?: { counts: WorkCounts; bytes: number };
   /** The work that the copy lacks, and why. */
   uncovered: Warning[];
@@ -42,7 +42,6 @@ export interface CopyOutcome {
 
 interface Captured extends Capture {
   gathered: Gathered;
-  bytes: number;
 }
 
 export class Copier {
@@ -159,18 +158,17 @@ export class Copier {
       },
     );
     const captured = await this.capture(inputs, inlineBytes, true);
-    const hasNews = hasUnsent(await writer.local.read());
-    const restMs = isUrgent || !hasNews ? 0 : await this.restMs();
-    if (restMs > 0)
-      return { ...(await this.outcomeOf(captured, inputs)), written: undefined, dueInMs: restMs };
+    const unsent = partsIn(await writer.local.read()).filter(({ isUnsent }) => isUnsent);
+    const restMs = isUrgent || unsent.length === 0 ? 0 : await this.restMs();
+    if (restMs > 0) return { ...(await this.outcomeOf(captured, inputs, [])), dueInMs: restMs };
     const notices = await this.send().catch((error: unknown) => {
       // A destination that was full has left a better guess at its room, for which the copy is made again.
       if (isRetry || !(error instanceof DestinationFull)) throw error;
       return [];
     });
-    if (!hasNews && isChecked) await this.check();
+    if (unsent.length === 0 && isChecked) await this.check();
     if (!(await writer.local.read()).last?.isBroken)
-      return { ...(await this.outcomeOf(captured, inputs)), notices };
+      return { ...(await this.outcomeOf(captured, inputs, unsent)), notices };
     if (isRetry) throw new Error(`${destination.label} does not keep what is written to it`);
     return this.copyOnce(inputs, inlineBytes, true, true);
   }
@@ -187,7 +185,7 @@ export class Copier {
       if (found.next) await change.addCopy(found.next);
       if (found.pinned) await change.addPin(found.pinned);
       if (!found.uncovered.some(isGap)) await this.settleSource(change);
-      return { ...found, gathered, bytes: change.bytes };
+      return { ...found, gathered };
     });
     return captured ?? this.capture({ ...inputs, scanned: undefined }, inlineBytes, isOnline);
   }
@@ -216,10 +214,15 @@ export class Copier {
     await writer.local.update((ledger) => (ledger.privateAt = Date.now()));
   }
 
-  private async outcomeOf(captured: Captured, inputs: CopyInputs): Promise<CopyOutcome> {
+  /** `sent` are the parts that this round has sent, which a hook or an earlier round may have captured. */
+  private async outcomeOf(
+    captured: Captured,
+    inputs: CopyInputs,
+    sent: readonly KnownPart[],
+  ): Promise<CopyOutcome> {
     const { root, writer, destination, options } = this.copies;
     const { last, series, sentAt } = await writer.local.read();
-    const { next, counts, bytes, uncovered, gathered, waiting } = captured;
+    const { counts, uncovered, gathered, waiting } = captured;
     const { ignoredLeftOut, otherLeftOut } = gathered.survey.selection;
     const { flushMs = 0 } = destination;
     const copy =
@@ -234,7 +237,7 @@ export class Copier {
     };
     return {
       copy,
-      written: next && copy ? { counts, bytes } : undefined,
+      written: copy && sent.some(isRecord) ? { counts, bytes: bytesIn(sent) } : undefined,
       uncovered,
       leftOut: { ignoredLeftOut, otherLeftOut },
       notices: [],

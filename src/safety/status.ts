@@ -5,6 +5,7 @@ import { scanAtRisk } from '../at-risk/scan';
 import type { DestinationAddress } from '../place/config/values';
 import type { CopiesStatus } from '../results';
 import { errorMessage } from '../system/fault';
+import { KEY_VARIABLE } from '../system/variables';
 import { sentencesOf } from '../system/warning';
 import { CheckoutCopies } from './checkout-copies';
 import { Copier } from './copier';
@@ -69,7 +70,7 @@ async function withCopies(copies: CheckoutCopies): Promise<Standing> {
     ),
     problems: [
       ...sentencesOf(unread),
-      ...(listing?.othersSentences().filter((sentence) => /key is/.test(sentence)) ?? []),
+      ...(listing?.othersSentences().filter((sentence) => sentence.includes(KEY_VARIABLE)) ?? []),
     ],
   };
 }

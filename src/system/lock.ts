@@ -27,7 +27,7 @@ export async function isLocked(folder: string, own?: string): Promise<boolean> {
  */
 export async function tryLock(folder: string): Promise<(() => Promise<void>) | null> {
   const claim = draftPath(folder);
-  const beat = () => utimes(claim, new Date(), new Date()).catch(toFault);
+  const beat = () => utimes(claim, Date.now() / 1000, Date.now() / 1000).catch(toFault);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await writeFile(claim, '');
   await beat();

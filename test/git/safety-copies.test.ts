@@ -1,47 +1,56 @@
-// What goes into a copy, when one is written, and which are kept.
+// What goes into a copy, and what it costs.
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { assessExposure } from '../../src/at-risk/exposure';
-import { looksSecret } from '../../src/at-risk/names';
-import { Copier } from '../../src/safety/copier';
 import { countUncovered, coverageOf } from '../../src/safety/coverage';
 import { scanOf } from '../support/at-risk';
-import { cliInProcess, cliJson } from '../support/cli';
-import { configured, scratch, write } from '../support/environment';
+import { cliInProcess } from '../support/cli';
+import { asOrdinaryUser, configured, scratch, write } from '../support/environment';
 import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
-import { filesIn, freshTarget, optionsFor, restore, steps, unpack } from '../support/rescue';
-import { copiesIn, inSandbox } from '../support/safety';
+import { filesIn, optionsFor, restore, stateOf, steps } from '../support/rescue';
+import {
+  bytesIn,
+  commandsIn,
+  copiesIn,
+  inSandbox,
+  later,
+  MINUTE,
+  read,
+  writeSettled,
+} from '../support/safety';
 import { fingerprint } from '../support/trees';
 
-/** Every byte that a restore of the copy brings, in files and in git's objects. */
-async function bytesOf(file, remote) {
-  const [{ folder, read }, restored] = [unpack(file), await restore(file, remote)];
+/** Every byte that a restore of the last copy brings, in files and in git's objects. */
+async function bytesOf({ exported, remote }) {
+  const { file, folder, read } = await exported();
+  const files = Object.keys(fingerprint(folder)).filter((name) =>
+    fs.lstatSync(path.join(folder, name)).isFile(),
+  );
   return (
-    Object.keys(fingerprint(folder)).map(read).join() +
-    git.run(restored, 'cat-file', '--batch-all-objects', '--batch')
+    files.map(read).join() +
+    git.run(await restore(file, remote), 'cat-file', '--batch-all-objects', '--batch')
   );
 }
 
+async function restored({ next }) {
+  const other = next();
+  return { ...(await other.run('restore')), repo: other.repo };
+}
+
 describe('a safety copy', () => {
-  posixOnly('needs file modes')(
-    'is written only when content has changed, and changes no repository',
-    async () => {
-      const { repo, kept, env } = inSandbox();
-      const copy = async () => (await cliJson(['rescue', repo, '--to', kept], { env })).written;
-      const before = fingerprint(repo);
-      assert.deepEqual([await copy(), await copy(), fingerprint(repo)], [true, false, before]);
-      write(repo, { 'file.txt': 'edit' });
-      assert.equal(await copy(), false);
-      write(repo, { 'file.txt': 'tide' });
-      assert.equal(await copy(), true);
-      const [{ id }, [first]] = [await cliJson(['id', repo]), copiesIn(kept)];
-      assert.match(path.relative(kept, first), new RegExp(`^${id}/\\d{8}T\\d{9}Z-.*\\.tar\\.gz$`));
-      assert.equal(fs.statSync(first).mode & 0o777, 0o600);
-    },
-  );
+  it('is written only when content has changed, and changes no repository', async () => {
+    const { repo, copy } = inSandbox();
+    const isWritten = async () => (await copy()).written;
+    const before = fingerprint(repo);
+    assert.deepEqual([await isWritten(), await isWritten(), fingerprint(repo)], [true, false, before]);
+    write(repo, { 'file.txt': 'edit' });
+    assert.equal(await isWritten(), false);
+    write(repo, { 'file.txt': 'tide' });
+    assert.equal(await isWritten(), true);
+  });
 
   it('is described in words, planned by a dry run, and goes where the config file says', async () => {
     const [repo, kept] = [git.cloned().repo, scratch()];
@@ -49,175 +58,348 @@ describe('a safety copy', () => {
     const say = async (...flags) => (await cliInProcess(['rescue', repo, ...flags], { env })).stdout;
     assert.equal(await say(), 'There is no work to copy\n');
     write(repo, { new: 'new' });
-    assert.match(await say('--dry-run'), /^Would copy 1 file/);
+    assert.match(await say('--dry-run'), /^Would copy 1 file.*\(3 B\)/);
     assert.deepEqual(fs.readdirSync(kept), []);
     assert.match(await say(), /^Copied 1 file.*\nTo bring it back: run-context restore --from /);
     assert.match(await say(), /^Nothing has changed/);
   });
 
   it('has no secret, unless it is asked for by name', async () => {
-    const { repo, remote, kept, copy } = inSandbox({ '.gitignore': 'ignored*\n' });
-    steps(write(repo, { 'stashed.pem': 'made-up 1' }), 'stash -qu');
-    write(repo, {
-      'file.txt': 'edit',
-      '.env': 'made-up 2',
-      '.ssh/config': 'made-up 3',
-      'staged.key': 'made-up 4',
-      'ignored.txt': 'made-up 5',
-    });
+    const made = inSandbox({ '.gitignore': 'ignored*\n', 'prod.env': 'placeholder', 'old.pem': '' });
+    const { repo, copier, exported } = made;
+    steps(write(repo, { 'stashed.pem': 'made-up 1' }), 'stash -qu', 'rm -q old.pem');
+    const secrets = ['.env', '.ssh/config', 'staged.key', 'ignored.txt', 'prod.env', '.server.key.swp'];
+    write(repo, { 'file.txt': 'edit', ...Object.fromEntries(secrets.map((name) => [name, 'made-up 2'])) });
     steps(repo, 'add staged.key');
-    const unsaved = ['.env', 'ignored.txt', '../outside.txt'].map((name) => ({
+    const editors = ['.env', 'ignored.txt', '../outside.txt'].map((name) => ({
       name: path.join(repo, name),
-      text: 'made-up 6',
+      text: 'made-up 3',
     }));
-    const outcome = await copy({ unsaved: [...unsaved, { name: 'Untitled-1', text: 'an idea' }] });
-    const bytes = await bytesOf(copiesIn(kept)[0], remote);
+    const outcome = await (
+      await copier()
+    ).copyAll({ unsaved: { window: '', editors: [...editors, { name: 'Untitled-1', text: 'an idea' }] } });
+    const bytes = await bytesOf(made);
     assert.deepEqual([/made-up/.test(bytes), /an idea/.test(bytes)], [false, true]);
-    const coverage = coverageOf([{ state: 'current', ...outcome }], kept);
+    const kinds = Object.fromEntries(outcome.uncovered.map((gap) => [path.basename(gap.path), gap.kind]));
+    assert.deepEqual(
+      [kinds['staged.key'], kinds['prod.env'], kinds['ignored.txt'], kinds['outside.txt']],
+      ['new-secret', 'secret', 'ignored', 'outside'],
+    );
     const exposure = assessExposure(await scanOf(repo), optionsFor(repo).place);
     assert.equal(
       countUncovered(
-        coverage,
+        coverageOf([{ state: 'current', ...outcome }], ''),
         exposure,
-        unsaved.map(({ name }) => name),
+        editors.map(({ name }) => name),
       ),
-      7,
+      9,
     );
 
-    await copy({ include: ['.env', 'ignored.txt'] });
-    assert.deepEqual(filesIn(copiesIn(kept)[1]), ['.env', 'file.txt', 'ignored.txt']);
+    await made.copy('--include-ignored', '.env', '--include-ignored', 'ignored.txt');
+    assert.deepEqual(filesIn((await exported()).file), ['.env', 'file.txt', 'ignored.txt']);
   });
 
-  it('has no stash with a new secret or an ignored file in it, and names that file', async () => {
-    const { repo, remote, kept, copy } = inSandbox({ '.gitignore': 'data.cfg\n' });
-    steps(repo, 'stash -qm harmless');
-    steps(write(repo, { '.env': 'made-up 1' }), 'add .env', 'stash -q');
-    steps(write(repo, { 'data.cfg': 'made-up 2' }), 'stash -qa');
-    const { uncovered, written } = await copy();
+  it('has no stash with a secret or an ignored file in it, and names that file', async () => {
+    const made = inSandbox({ '.gitignore': 'data.cfg\n', 'prod.env': 'placeholder' });
+    steps(made.repo, 'stash -qm harmless');
+    steps(write(made.repo, { 'prod.env': 'made-up 1' }), 'stash -q');
+    steps(write(made.repo, { 'data.cfg': 'made-up 2' }), 'stash -qa');
+    const { warnings, counts } = await made.copy();
     assert.match(
-      uncovered.map(({ sentence }) => sentence).join(),
-      /All of stash@\{0\} .* data\.cfg is ignored.*stash@\{1\} .* \.env looks like a secret/,
+      warnings.join(),
+      /All of stash@\{0\} .* data\.cfg is ignored.*stash@\{1\} .* prod\.env looks like a secret/,
     );
-    assert.equal(written.result.counts.stashes, 1);
-    assert.doesNotMatch(await bytesOf(copiesIn(kept)[0], remote), /made-up/);
+    assert.equal(counts.stashes, 1);
+    assert.doesNotMatch(await bytesOf(made), /made-up/);
   });
 
-  it('tells a secret from source code by its name', () => {
-    const secrets = [
-      '.env.local',
-      '.dev.vars',
-      'deploy_key',
-      'a/server.key.bak',
-      '.docker/config.json',
-      'credentials.json',
-      'id_rsa',
-    ];
-    const code = [
-      '.env.example',
-      'db/004_reset_password.sql',
-      'tokens.scss',
-      '.docker/Dockerfile',
-      'token.ts',
-      'monkey',
-    ];
-    assert.deepEqual([...secrets, ...code].filter(looksSecret), secrets);
+  posixOnly('needs tr')('has no plain text of a file that any git config encrypts', async () => {
+    const home = write(scratch(), { '.gitconfig': '[filter "sops"]\nclean = tr a-z n-za-m\n' });
+    const { repo, copy, holds } = inSandbox(
+      { '.gitattributes': '*.yaml filter=sops\n' },
+      { variables: { HOME: home } },
+    );
+    write(repo, { 'prod.yaml': 'made-up' });
+    await copy();
+    assert.deepEqual([await holds('edit'), await holds('made-up')], [true, false]);
   });
 
-  posixOnly('needs symlinks')('has no byte from outside the opened folder', async () => {
-    const { repo, remote, kept, destination } = inSandbox({ 'app/a': 'a', 'other/b': 'b' });
-    steps(write(repo, { 'other/b': 'outside 1' }), 'stash -q', 'worktree add -q --detach ../tree');
-    steps(
-      write(repo, {
-        'app/a': 'inside',
-        'other/b': 'outside 2',
-        'other/new': 'outside 3',
-        '../tree/new': 'outside 4',
-      }),
-      'add other/b',
-    );
-    fs.symlinkSync('../other', path.join(repo, 'app/link'));
-    const app = path.join(repo, 'app');
-    await new Copier(app, destination).copy({ options: optionsFor(app) });
-    assert.deepEqual(filesIn(copiesIn(kept)[0]), ['app/a', 'app/link']);
-    const { folder, read } = unpack(copiesIn(kept)[0]);
-    fs.rmSync(path.join(folder, 'repositories/1/files/app/link'));
-    assert.doesNotMatch(Object.keys(fingerprint(folder)).map(read).join(), /outside \d/);
-    assert.doesNotMatch(
-      git.run(await restore(copiesIn(kept)[0], remote), 'cat-file', '--batch-all-objects', '--batch'),
-      /outside \d/,
-    );
-  });
+  posixOnly('needs symlinks')(
+    'has no byte from outside the opened folder, whose own name says nothing',
+    async () => {
+      const made = inSandbox({ 'secrets/a': 'a', 'other/b': 'b' });
+      const { repo } = made;
+      steps(write(repo, { 'other/b': 'outside 1' }), 'stash -q', 'worktree add -q --detach ../tree');
+      steps(
+        write(repo, {
+          'secrets/a': 'inside',
+          'other/b': 'outside 2',
+          'other/new': 'outside 3',
+          '../tree/new': 'outside 4',
+        }),
+        'add other/b',
+      );
+      fs.symlinkSync('../other', path.join(repo, 'secrets/link'));
+      await made.copy('secrets');
+      assert.deepEqual(filesIn((await made.exported()).file), ['secrets/a', 'secrets/link']);
+      assert.doesNotMatch(await bytesOf(made), /outside \d/);
+    },
+  );
 
-  it('leaves out the largest file by name, which then still counts', async () => {
-    const { repo, kept, env } = inSandbox();
-    const args = [
-      'rescue',
-      write(repo, { 'model.pt': randomBytes(2e6) }),
-      '--to',
-      kept,
-      '--max-size',
-      '1MB',
-      '--strict',
-    ];
+  it('takes the edit of a tracked file before generated files, and names the largest that stay out', async () => {
+    const { repo, run, exported, copy } = inSandbox();
+    write(repo, {
+      'file.txt': randomBytes(4e5),
+      ...Object.fromEntries([1, 2, 3].map((n) => [`frame${n}`, randomBytes(n * 1e5)])),
+    });
     for (const call of ['first', 'unchanged']) {
-      const { status, stderr } = await cliInProcess(args, { env });
+      const { status, stderr } = await run('rescue', '--max-size', '800kB', '--strict');
       assert.deepEqual(
-        [status, /model\.pt does not fit/.test(stderr), copiesIn(kept).map(filesIn)],
-        [1, true, [['file.txt']]],
+        [status, /frame3 does not fit/.test(stderr), filesIn((await exported()).file)],
+        [1, true, ['file.txt', 'frame1', 'frame2']],
         call,
       );
     }
     git.commit(repo, 'big');
-    await cliInProcess(args, { env });
-    assert.match((await cliInProcess(args, { env })).stderr, /did not fit into its last copy/);
+    assert.match((await copy('--max-size', '800kB')).warnings.join(), /The commits.* are not in the rescue/);
   });
 
-  it('is made again when the work changed while it was written', async () => {
-    const { repo, options, destination } = inSandbox();
-    let looks = 0;
-    const place = Object.create(options.place, {
-      // The packer asks this just before it reads the files.
-      givesNoEvents: { value: () => (write(repo, { 'file.txt': `edit ${Math.min(++looks, 9)}` }), false) },
-    });
-    const copier = new Copier(repo, destination);
-    assert.match((await copier.copy({ options: { ...options, place } })).uncovered[0].sentence, /changed/);
-    const { written, uncovered } = await copier.copy({ options });
-    assert.deepEqual([Boolean(written), uncovered], [true, []]);
+  it('says when the work changed after the scan, and is then made again', async () => {
+    const { repo, copier } = inSandbox();
+    const writer = await copier();
+    write(repo, { gone: 'soon', log: 'one\n' });
+    await writer.copyAll({});
+    const scanned = { lookedAt: Date.now() - 5, scan: await scanOf(repo) };
+    write(repo, { 'file.txt': 'later', log: 'one\ntwo\n' });
+    fs.rmSync(path.join(repo, 'gone'));
+    const { uncovered } = await writer.copySoon({ scanned }, true);
+    assert.deepEqual(
+      uncovered.map((gap) => [path.basename(gap.path), gap.kind]),
+      [
+        ['file.txt', 'changed'],
+        ['gone', 'changed'],
+      ],
+    );
+    assert.deepEqual((await writer.copyAll({})).uncovered, []);
+  });
+
+  it('scans again after a reset that its scan did not see, and so sees the loss', async () => {
+    const { repo, copier, history } = inSandbox();
+    const writer = await copier();
+    await writer.copyAll({});
+    const scanned = { lookedAt: Date.now() - 5, scan: await scanOf(repo) };
+    steps(repo, 'reset -q --hard');
+    await writer.copySoon({ scanned }, true);
+    assert.deepEqual(
+      (await history()).map(({ lost }) => lost),
+      [['file.txt']],
+    );
+  });
+
+  it('takes several writers at once into one series, and copies nothing twice', async () => {
+    const { repo, kept, env, next } = inSandbox();
+    const theirs = next();
+    write(theirs.repo, { theirs: 'theirs' });
+    const writers = [repo, repo, repo, theirs.repo].map((folder) =>
+      cliInProcess(['rescue', folder], { env }),
+    );
+    assert.deepEqual(
+      (await Promise.all(writers)).map(({ status }) => status),
+      [0, 0, 0, 0],
+    );
+    assert.deepEqual([fs.readdirSync(kept).length, copiesIn(kept).length], [2, 2]);
+  });
+
+  it('of a plain folder, or of one inside a repository that holds the home folder, starts at that folder', async () => {
+    const home = git.create(scratch('home'));
+    const env = { ...configured({ safetyCopies: { to: scratch() } }), HOME: home };
+    for (const folder of [write(scratch(), { a: 'one' }), write(path.join(home, 'notes'), { a: 'one' })]) {
+      const { copy, json, history } = commandsIn(folder, env);
+      const real = process.env.HOME;
+      process.env.HOME = home;
+      try {
+        await copy();
+        fs.rmSync(path.join(folder, 'a'));
+        await json('undo');
+        assert.deepEqual([read(folder, 'a'), (await history())[0].changed], ['one', ['a']]);
+      } finally {
+        process.env.HOME = real;
+      }
+    }
   });
 });
 
-describe('keeping', () => {
-  it("leaves the last ten, the last whole one, another checkout's, and what we did not write", async () => {
-    const { repo, remote, kept, options, destination, copy } = inSandbox();
-    await new Copier(write(freshTarget(remote), { theirs: '' }), destination).copy({ options });
+describe('the cost of a copy', () => {
+  const costOf = async ({ kept, copy }, change) => {
+    const before = bytesIn(kept);
+    change();
     await copy();
-    const [theirs, whole] = copiesIn(kept);
-    const group = path.dirname(whole);
-    const old = `20200101T000000000Z-${'a'.repeat(12)}-${'b'.repeat(16)}.tar.gz`;
-    write(group, { 'notes.tar.gz': 'mine', [old]: 'older than 30 days' });
-    for (let count = 0; count < 12; count++) {
-      write(repo, { 'file.txt': `${count}`, big: randomBytes(1e5) });
-      await copy({ maxSize: 5e4 });
-    }
-    const left = copiesIn(kept);
+    return bytesIn(kept) - before;
+  };
+
+  it('follows the edit, beside a large file, many files and a large commit, and after the ledger is lost', async () => {
+    const made = inSandbox();
+    const { repo } = made;
+    git.commit(repo, 'large', { 'data.bin': randomBytes(3e6) });
+    const text = randomBytes(4e5).toString('hex').replace(/.{80}/g, '$&\n');
+    writeSettled(repo, {
+      'model.bin': randomBytes(5e6),
+      'long.txt': text,
+      ...Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`many/${n}`, randomBytes(500)])),
+    });
+    await made.copy();
+    assert.ok((await costOf(made, () => write(repo, { 'file.txt': 'one line' }))) < 4000);
+    assert.ok(
+      (await costOf(made, () =>
+        write(repo, { 'long.txt': `${text.slice(0, 4e5)}a new line\n${text.slice(4e5)}` }),
+      )) < 25_000,
+    );
+    assert.ok(
+      (await costOf(made, () => fs.renameSync(path.join(repo, 'model.bin'), path.join(repo, 'best.bin')))) <
+        4000,
+    );
+    const afterReset = { ...made, ...made.machine(repo) };
+    assert.ok((await costOf(afterReset, () => write(repo, { 'file.txt': 'another line' }))) < 50_000);
     assert.deepEqual(
-      [left.length, left.slice(0, 2), path.basename(left.at(-1))],
-      [13, [theirs, whole], 'notes.tar.gz'],
+      [fs.readdirSync(made.kept).length, stateOf((await restored(made)).repo)],
+      [1, stateOf(repo)],
     );
   });
 
-  it('orders copies rightly after the clock was set back', async () => {
-    const { repo, remote, kept, copy } = inSandbox();
-    await copy();
-    const [first] = copiesIn(kept);
-    fs.renameSync(first, path.join(path.dirname(first), path.basename(first).replace(/^\d{4}/, '2099')));
-    write(repo, { 'file.txt': 'later' });
-    await copy();
-    const into = freshTarget(remote);
-    await cliJson(['restore', '--from', kept, '--into', into]);
-    assert.deepEqual(
-      [copiesIn(kept).length, fs.readFileSync(path.join(into, 'file.txt'), 'utf8')],
-      [2, 'later'],
+  it('of a growing log is its tail, and the tails are joined now and then', async () => {
+    const made = inSandbox();
+    write(made.repo, { 'train.log': randomBytes(1.5e6) });
+    const writer = await made.copier();
+    await writer.copyAll({});
+    const before = bytesIn(made.kept);
+    for (let count = 0; count < 40; count++) {
+      fs.appendFileSync(path.join(made.repo, 'train.log'), randomBytes(100));
+      assert.deepEqual((await writer.copyAll({})).uncovered, []);
+    }
+    const { last } = await writer.copies.writer.local.read();
+    assert.ok(
+      bytesIn(made.kept) - before < 150_000 &&
+        last.entries.find((entry) => entry.path === 'train.log').extents.length < 40,
     );
+    assert.deepEqual(stateOf((await restored(made)).repo), stateOf(made.repo));
+  });
+
+  it('of small edits includes no wait for a large file, which has a turn of its own', async () => {
+    const made = inSandbox();
+    writeSettled(made.repo, { 'model.bin': randomBytes(20e6) });
+    const writer = await made.copier();
+    const first = await writer.copySoon({}, true);
+    assert.deepEqual(
+      [first.uncovered.map(({ kind }) => kind), filesIn((await made.exported()).file)],
+      [['waiting'], ['file.txt']],
+    );
+    await first.storeWaiting();
+    fs.appendFileSync(path.join(made.repo, 'model.bin'), 'grown');
+    const grown = await writer.copySoon({}, true);
+    assert.deepEqual(
+      [grown.uncovered, filesIn((await made.exported()).file)],
+      [[], ['file.txt', 'model.bin']],
+    );
+    await grown.storeWaiting();
+    await writer.copySoon({}, true);
+    assert.deepEqual(stateOf((await restored(made)).repo), stateOf(made.repo));
+  });
+});
+
+describe('what a writer could not see or take', () => {
+  it('keeps its last version while a large file is being rewritten, but not for ever', async () => {
+    const made = inSandbox();
+    const whole = randomBytes(2e6);
+    await made.copy(writeSettled(made.repo, { 'ckpt.pt': whole }));
+    const writer = await made.copier();
+    const rewrite = async (secondsAhead) => {
+      writeSettled(made.repo, { 'ckpt.pt': randomBytes(1.2e6), 'file.txt': 'newest' }, -secondsAhead);
+      const real = Date.now;
+      // The clock stands still, so that the file is fresh however slow this machine is.
+      Date.now = () => fs.statSync(path.join(made.repo, 'ckpt.pt')).mtimeMs;
+      return writer.copySoon({}, true).finally(() => (Date.now = real));
+    };
+    await rewrite(0);
+    const { repo, stdout } = await restored(made);
+    assert.deepEqual(
+      [fs.readFileSync(path.join(repo, 'ckpt.pt')).equals(whole), read(repo, 'file.txt')],
+      [true, 'newest'],
+    );
+    assert.match(stdout, /ckpt\.pt is still being written, so the copy has it as it was at 20/);
+    await rewrite(11 * 60);
+    assert.deepEqual(stateOf((await restored(made)).repo), stateOf(made.repo));
+  });
+
+  it('keeps a file that another call included or this one excludes, until it is deleted', async () => {
+    const made = inSandbox({ '.gitignore': 'data\n' });
+    write(made.repo, { data: 'precious', new: 'one' });
+    await made.copy('--include-ignored', 'data');
+    write(made.repo, { data: 'newer', new: 'two', 'file.txt': 'later' });
+    await made.copy('--exclude', 'new');
+    const { repo } = await restored(made);
+    assert.deepEqual(
+      ['data', 'new', 'file.txt'].map((name) => read(repo, name)),
+      ['precious', 'one', 'later'],
+    );
+    fs.rmSync(path.join(made.repo, 'data'));
+    await made.copy();
+    assert.deepEqual(filesIn((await made.exported()).file), ['file.txt', 'new']);
+  });
+
+  it('never keeps a secret, and pins the last copy that holds it', async () => {
+    const { repo, copy, history, exported, fails } = inSandbox();
+    await copy(write(repo, { '.env': 'made-up' }), '--include-ignored', '.env');
+    await copy();
+    assert.deepEqual(
+      [filesIn((await exported()).file), (await history()).map(({ pinned, lost }) => [pinned, lost])],
+      [
+        ['file.txt'],
+        [
+          [false, []],
+          [true, []],
+        ],
+      ],
+    );
+    assert.match(await fails('undo'), /no loss to undo/);
+  });
+
+  it("keeps another window's editors, until their files change", async () => {
+    const { repo, copier, copy, history } = inSandbox();
+    const writer = await copier();
+    const inWindow = (window, ...names) =>
+      writer.copyAll({
+        unsaved: { window, editors: names.map((name) => ({ name, text: `typed in ${name}` })) },
+      });
+    const editorsHeld = async () => (await history())[0].counts.unsaved;
+    await inWindow('one', path.join(repo, 'file.txt'), 'Untitled-1');
+    await inWindow('two', 'Untitled-1', 'Untitled-2');
+    await copy(write(repo, { new: '' }));
+    assert.equal(await editorsHeld(), 3);
+    await copy(write(repo, { 'file.txt': 'saved' }));
+    assert.equal(await editorsHeld(), 2);
+    await later(MINUTE, () => inWindow('two'));
+    assert.deepEqual(
+      [await editorsHeld(), (await history())[1].lost],
+      [0, ['unsaved Untitled-1', 'unsaved Untitled-2']],
+    );
+  });
+
+  posixOnly('needs file modes')('keeps a file that can no longer be read', async () => {
+    const [folder, kept, state] = [scratch(), scratch(), scratch()].map(
+      (made) => (fs.chmodSync(made, 0o777), made),
+    );
+    const { copy, json } = commandsIn(folder, {
+      ...configured({ safetyCopies: { to: kept }, persistentPaths: [folder, kept] }),
+      XDG_STATE_HOME: state,
+    });
+    await asOrdinaryUser(async () => {
+      await copy(write(folder, { 'deep/a': 'one' }));
+      fs.chmodSync(path.join(folder, 'deep/a'), 0);
+      assert.match(
+        (await copy()).warnings.join(),
+        /could not be read \(EACCES\), so the copy has it as it was/,
+      );
+      assert.equal((await json('history')).copies[0].counts.files, 1);
+    });
   });
 });

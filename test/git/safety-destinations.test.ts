@@ -2,168 +2,338 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
-import { knownDestinations, openDestination, proposeFolders } from '../../src/safety/choose-destination';
-import { Copier } from '../../src/safety/copier';
-import { built } from '../support/built';
-import { cliInProcess, cliJson } from '../support/cli';
+import { FolderDestination } from '../../src/safety/destinations/folder';
+import { anonymousUrl } from '../../src/safety/destinations/git-access';
+import { knownDestinations } from '../../src/safety/destinations/known';
+import { proposeFolders } from '../../src/safety/destinations/proposals';
+import { Key } from '../../src/safety/store/key';
+import { built, fromSource, sourceOf } from '../support/built';
+import { destinationSuite } from '../support/destination-suite';
 import { configured, sandbox, scratch, write } from '../support/environment';
-import { inMountNamespace, linuxOnly, posixOnly, withMounts } from '../support/gates';
+import { inMountNamespace, posixOnly, withMounts } from '../support/gates';
 import { git } from '../support/git';
-import { freshTarget, optionsFor, stateOf } from '../support/rescue';
-import { bareRepositoryIn, clientStore, copiesIn, inSandbox } from '../support/safety';
-import { fingerprint } from '../support/trees';
+import { optionsFor, stateOf, steps } from '../support/rescue';
+import {
+  bareRepositoryIn,
+  clientStore,
+  COMPUTER,
+  copiesIn,
+  inSandbox,
+  later,
+  MINUTE,
+  partsIn,
+  read,
+  writeSettled,
+} from '../support/safety';
+import { gitServer, PASSWORD, spyOn } from '../support/servers';
+
+const toGit = { to: (kept) => `git+${pathToFileURL(bareRepositoryIn(kept))}` };
+
+destinationSuite('a folder', () => ({}));
+destinationSuite("the user's computer", () => ({ to: () => 'computer', store: clientStore() }));
+destinationSuite('a git repository', () => toGit);
 
 describe('a folder', () => {
-  for (const [fault, line] of Object.entries({
-    full: 'cat /dev/zero >"$kept/filler" 2>/dev/null',
-    'read-only': 'mount -o remount,ro "$kept"',
-  })) {
-    withMounts(`that is ${fault} says so, and keeps the earlier copy`, () => {
-      const { repo, kept, env } = inSandbox();
-      const lines = `kept=$1 repo=$2; shift 2; mount -t tmpfs -o size=1m tmpfs "$kept"
-        "$@" rescue "$repo" --to "$kept" >/dev/null; ls -A "$kept"/*/
-        echo more >"$repo/new"; ${line}
-        "$@" rescue "$repo" --to "$kept"; echo "exit $?"; ls -A "$kept"/*/`;
-      const { stdout, stderr } = inMountNamespace(
-        lines,
-        [kept, repo, process.execPath, built('src/cli')],
-        env,
+  /** Runs shell lines with a small disk mounted at `$kept`, where `copy` makes a copy and prints its exit code. */
+  function onSmallDisk({ repo, kept, env }, size, lines, command = [built('src/cli')]) {
+    const script = `kept=$1 repo=$2; shift 2; mount -t tmpfs -o size=${size} tmpfs "$kept"; run="$*"
+      copy() { $run rescue "$repo" --strict "$@" >/dev/null; printf %s $?; }; ${lines}`;
+    return inMountNamespace(script, [kept, repo, process.execPath, ...command], env);
+  }
+
+  for (const [fault, line, cure] of [
+    ['is full', 'cat /dev/zero >"$kept/filler" 2>/dev/null', 'rm "$kept/filler"'],
+    ['is read-only', 'mount -o remount,ro "$kept"', 'mount -o remount,rw "$kept"'],
+  ]) {
+    withMounts(`that ${fault} says so, keeps the earlier copy, and goes on afterwards`, () => {
+      const count = 'ls "$kept"/*/ | grep -c copy$';
+      const { stdout, stderr } = onSmallDisk(
+        inSandbox(),
+        '1m',
+        `copy; echo more >>"$repo/file.txt"; ${line}; copy; ${count}; ${cure}; copy; ${count}`,
       );
-      assert.match(stdout, /^(\S+\.tar\.gz)\nexit 1\n\1\n$/);
-      assert.match(stderr, new RegExp(`is ${fault}`));
+      assert.deepEqual([stdout, stderr.includes(fault)], ['011\n02\n', true]);
     });
   }
 
-  it('that is gone is not made anew, since it would not last', async () => {
-    const { repo, kept, copy } = inSandbox();
+  withMounts('that is small makes room from old versions, and is never filled to its last byte', () => {
+    const version = 'head -c 1500k /dev/urandom >"$repo/big"; touch -d "-1 min" "$repo/big"; copy';
+    const { stdout } = onSmallDisk(
+      inSandbox(),
+      '6m',
+      `for n in 1 2 3 4 5 6; do ${version}; done; echo; df --output=avail "$kept" | tail -n1`,
+    );
+    const [codes, freeKilobytes] = stdout.split('\n');
+    assert.deepEqual([codes, Number(freeKilobytes) > 250], ['000000', true]);
+  });
+
+  withMounts('that was unmounted gets nothing on the disk underneath, until it is chosen again', () => {
+    const made = inSandbox();
+    const lines = 'copy; umount "$kept"; echo more >"$repo/new"; copy; ls -A "$kept" | wc -l; copy --force';
+    const { stdout, stderr } = onSmallDisk(made, '1m', lines, [...fromSource(), sourceOf('src/cli')]);
+    assert.deepEqual(
+      [stdout, /on another disk than before/.test(stderr), copiesIn(made.kept).length],
+      ['010\n0', true, 1],
+    );
+  });
+
+  it('that is gone is not made anew, and never lists as empty', async () => {
+    const { repo, kept, copy, fails, run } = inSandbox();
     await copy();
     fs.renameSync(kept, `${kept}-unmounted`);
     write(repo, { new: '' });
-    await assert.rejects(copy(), /is gone/);
-    assert.equal(fs.existsSync(kept), false);
+    assert.match(await fails('rescue'), /is gone/);
+    await later(MINUTE, async () => assert.match(await fails('rescue'), /is gone/));
+    assert.match(await fails('history'), /does not exist/);
+    assert.deepEqual([fs.existsSync(kept), (await run('status')).status], [false, 1]);
   });
 
-  linuxOnly('needs /proc')('that does not give a copy back fails it, and keeps the earlier one', async () => {
-    const { kept, destination, copy } = inSandbox();
-    const { name } = (await copy()).copy;
-    // This file reads differently each time.
-    await assert.rejects(
-      destination.put(`${name}.next`, '/proc/sys/kernel/random/uuid', [name]),
-      /gave back other bytes/,
-    );
-    assert.deepEqual(fs.readdirSync(path.join(kept, path.dirname(name))), [path.basename(name)]);
-  });
-
-  it('takes two writers at once, and each gets its work back', async () => {
-    const { repo, remote, kept, env } = inSandbox();
-    const repos = [repo, repo, write(freshTarget(remote), { theirs: 'theirs' })];
-    const results = await Promise.all(
-      repos.map((folder) => cliJson(['rescue', folder, '--to', kept], { env })),
-    );
-    for (const [index, { output }] of results.entries()) {
-      const into = freshTarget(remote);
-      await cliJson(['restore', output, '--into', into]);
-      assert.deepEqual(stateOf(into), stateOf(repos[index]));
+  it('that was emptied starts afresh with all the work', async () => {
+    const { repo, kept, copy, next } = inSandbox();
+    await copy();
+    for (const edit of [{}, { new: 'new' }]) {
+      for (const name of fs.readdirSync(kept)) fs.rmSync(path.join(kept, name), { recursive: true });
+      write(repo, edit);
+      assert.equal((await copy()).written, true);
+      const other = next();
+      await other.json('restore');
+      assert.deepEqual(stateOf(other.repo), stateOf(repo));
     }
   });
 
+  posixOnly('needs file modes')('keeps each series private, and removes only what we wrote', async () => {
+    const { kept, copy, json } = inSandbox();
+    const { output } = await copy();
+    const [record] = copiesIn(kept);
+    assert.deepEqual(
+      [record, path.dirname(record)].map((file) => fs.statSync(file).mode & 0o777),
+      [0o600, 0o700],
+    );
+    write(path.dirname(record), { 'notes.copy': 'mine' });
+    await json('forget', output, '--series');
+    assert.deepEqual(
+      partsIn(kept).map((file) => path.basename(file)),
+      ['notes.copy'],
+    );
+  });
+
+  withMounts('with mode 1777 serves several Unix users', async () => {
+    const { kept, copy, next } = inSandbox();
+    fs.chmodSync(kept, 0o1777);
+    await copy();
+    const theirs = next();
+    write(theirs.repo, { theirs: '' });
+    const lines = `chown -R 65534 "$1" "$XDG_STATE_HOME"; cp "$2" "$1.node"; HOME=$XDG_STATE_HOME TMPDIR=$XDG_STATE_HOME setpriv --reuid 65534 --regid 65534 --clear-groups "$1.node" "$3" rescue "$1"`;
+    const { status, stderr } = inMountNamespace(
+      lines,
+      [theirs.repo, process.execPath, built('src/cli')],
+      theirs.env,
+    );
+    // Only root can become another user.
+    assert.deepEqual([status, copiesIn(kept).length], process.getuid() === 0 ? [0, 2] : [status, 1], stderr);
+  });
+
+  it("is written to at Drive's pace on Colab, and emptied before a deletion", async () => {
+    const { kept, options } = inSandbox();
+    assert.deepEqual(
+      new FolderDestination('/content/drive/MyDrive/copies', () => options).minIntervalMs,
+      MINUTE,
+    );
+    const drive = Object.assign(new FolderDestination(kept, () => options), { prunesLate: true });
+    await drive.put(new Map([['a/b', Buffer.from('bytes')]]));
+    fs.linkSync(path.join(kept, 'a/b'), path.join(kept, 'in-the-bin'));
+    await drive.remove(['a/b']);
+    assert.deepEqual([await drive.list(''), read(kept, 'in-the-bin')], [[], '']);
+  });
+
   it('is refused inside the work or where the machine forbids it, and is no cover when it is lost too', async () => {
-    const { repo, kept } = inSandbox();
-    const complaint = async (to, env) =>
-      (await cliInProcess(['rescue', repo, '--to', to, '--strict'], { env })).stderr;
-    assert.match(await complaint(path.join(repo, 'copies'), {}), /is inside the folder/);
+    const { repo, kept, machine } = inSandbox();
+    const complaint = (to, env = {}) => machine(repo, env).fails('rescue', '--to', to, '--strict');
+    assert.match(await complaint(path.join(repo, 'copies')), /is inside the folder/);
     assert.match(
       await complaint(kept, configured({ safetyCopies: { allow: ['git'] } })),
       /not allowed here: safetyCopies\.allow lists git/,
     );
-    assert.match(await complaint('computer', {}), /only in a remote window/);
-    assert.match(await complaint('https://example.invalid/x', {}), /--to must be an absolute path/);
+    assert.match(
+      await complaint('s3://bucket', configured({ safetyCopies: { allow: ['git'] } })),
+      /A rclone destination is not allowed/,
+    );
+    assert.match(await complaint('computer'), /only in a remote window/);
+    assert.match(await complaint('https://example.invalid/x'), /--to must be an absolute path/);
+    assert.match(await complaint('/copies/${USER}'), /variables are not filled in/);
+    assert.match(await complaint('s3://user:password@bucket'), /must not hold a password/);
+    assert.match(await complaint(__filename), /is not a folder/);
     assert.deepEqual(copiesIn(kept), []);
     assert.match(await complaint(kept, sandbox()), /protects nothing/);
   });
 
-  it('is proposed only when it is known to outlast the work, and lies outside it', async () => {
-    const { repo } = git.cloned({ 'data/a': '' });
-    const [lasting, untilRebuilt, unsure] = [scratch(), scratch(), scratch()];
+  it('is proposed only when it is known to outlast the work, and lies in no repository', async () => {
+    const { repo, remote } = git.cloned({ 'data/a': '' });
+    const [lasting, untilRebuilt, unsure, chosen] = [scratch(), scratch(), scratch(), scratch()];
     const rules = [
       { under: untilRebuilt, stop: 'kept' },
       { under: unsure, stop: 'unknown' },
     ];
-    const env = sandbox([path.join(repo, 'data'), lasting], { rules, safetyCopies: { to: unsure } });
+    const env = {
+      ...sandbox([path.join(repo, 'data'), remote, lasting], { rules, safetyCopies: { to: unsure } }),
+      RUN_CONTEXT_KEY: await Key.generate(),
+    };
     const proposed = [lasting, untilRebuilt].map((folder) => path.join(folder, 'run-context'));
     assert.deepEqual(await proposeFolders(optionsFor(repo, { env })), proposed);
-    const known = await knownDestinations(optionsFor(repo, { env }), clientStore());
+
+    fs.mkdirSync(proposed[1]);
+    const remembered = [
+      { kind: 'folder', where: chosen },
+      { kind: 'rclone', where: 's3://bucket' },
+    ];
+    const known = await knownDestinations(
+      repo,
+      remembered,
+      optionsFor(repo, { env }),
+      clientStore(new Map([['safetyCopy:a', '']])),
+    );
     assert.deepEqual(
-      known.map(({ label }) => label),
-      [unsure, ...proposed, 'your computer'],
+      known.map(({ where }) => where),
+      [unsure, chosen, 's3://bucket', proposed[1], 'origin', ''],
+    );
+    const onLaptop = await knownDestinations(repo, remembered, optionsFor(repo), clientStore());
+    assert.deepEqual(
+      onLaptop.map(({ where }) => where),
+      [chosen],
     );
   });
 });
 
 describe('a git repository', () => {
-  it('gets only refs of ours, and gives the work back', async () => {
-    const { repo, remote, kept, env } = inSandbox();
-    const [safe, before] = [bareRepositoryIn(kept), fingerprint(repo)];
-    const to = `git+${pathToFileURL(safe)}`;
-    assert.equal((await cliJson(['rescue', repo, '--to', to], { env })).written, true);
-    assert.match(git.run(safe, 'for-each-ref', '--format=%(refname)'), /^refs\/run-context\/\S+$/);
-    const into = freshTarget(remote);
-    await cliJson(['restore', '--from', to, '--into', into]);
-    assert.deepEqual([fingerprint(repo), stateOf(into)], [before, stateOf(repo)]);
-  });
+  const refsOf = (repository) =>
+    git.run(repository, 'for-each-ref', '--format=%(refname)').split('\n').filter(Boolean);
+  const refuse = (repository, script) =>
+    fs.chmodSync(
+      path.join(write(repository, { 'hooks/pre-receive': `#!/bin/sh\n${script}\n` }), 'hooks/pre-receive'),
+      0o755,
+    );
 
-  it('is pushed to once a minute, but for the last time, and lets a copy be deleted', async () => {
-    const { repo, kept, options } = inSandbox();
-    const destination = openDestination({ kind: 'git', where: bareRepositoryIn(kept) }, () => options);
-    const copier = new Copier(repo, destination);
-    await copier.copy({ options }, false);
-    write(repo, { new: '' });
-    const { copy, dueInMs } = await copier.copy({ options }, false);
-    assert.deepEqual([copy, dueInMs > 0, (await destination.list()).length], [null, true, 1]);
-    const last = (await copier.copy({ options }, true)).copy.name;
-    await destination.remove((await destination.list()).filter((name) => name !== last));
-    assert.deepEqual(await destination.list(), [last]);
+  it('is pushed to once a minute, with only the last of the copies in between and those that a loss pins', async () => {
+    const { repo, kept, copier, history } = inSandbox({}, toGit);
+    const writer = await copier();
+    await writer.copySoon({}, false);
+    for (const text of ['two', 'three', '', 'four', 'five']) {
+      write(repo, { 'file.txt': text });
+      assert.ok((await writer.copySoon({}, false)).dueInMs > 0);
+    }
+    assert.equal(refsOf(path.join(kept, 'safe.git')).filter((ref) => ref.endsWith('.copy')).length, 1);
+    assert.equal((await later(MINUTE, () => writer.copySoon({}, false))).dueInMs, undefined);
+    assert.deepEqual(
+      (await history()).map(({ pinned }) => pinned),
+      [false, true, false],
+    );
+    assert.ok(refsOf(path.join(kept, 'safe.git')).every((ref) => ref.startsWith('refs/run-context/')));
   });
 
   posixOnly('needs a hook')('that refuses the ref, or is missing, gets a clear message', async () => {
-    const { repo, kept } = inSandbox();
-    const safe = write(bareRepositoryIn(kept), { 'hooks/pre-receive': '#!/bin/sh\nexit 1\n' });
-    fs.chmodSync(path.join(safe, 'hooks/pre-receive'), 0o755);
-    assert.match(
-      (await cliInProcess(['rescue', repo, '--to', `git+${safe}`])).stderr,
-      /refuses refs under refs\/run-context\/.*Name another repository/,
-    );
-    assert.match(
-      (await cliInProcess(['rescue', repo, '--to', `git+${safe}-gone`])).stderr,
-      /can't be used: git failed/,
-    );
+    const { kept, fails } = inSandbox({}, toGit);
+    refuse(path.join(kept, 'safe.git'), 'exit 1');
+    assert.match(await fails('rescue'), /refuses refs under refs\/run-context\/.*Name another repository/);
+    assert.match(await fails('rescue', '--to', `git+${kept}/gone.git`), /can't be used: git failed/);
+    assert.match(await fails('rescue', '--to', 'git+upstream'), /has no remote named upstream/);
   });
+
+  posixOnly('needs a hook')('that refuses deletions still takes new copies', async () => {
+    const { repo, kept, copy, next } = inSandbox({}, { ...toGit, settings: { maxTotal: '60kB' } });
+    refuse(path.join(kept, 'safe.git'), `! grep -q ' 0\\{40\\} '`);
+    for (let count = 0; count < 4; count++) {
+      write(repo, { 'file.txt': randomBytes(25_000) });
+      assert.equal((await copy()).written, true);
+    }
+    const other = next();
+    await other.json('restore');
+    assert.deepEqual(stateOf(other.repo), stateOf(repo));
+  });
+
+  it("is reached through the project's own git config", async () => {
+    const { repo, kept, copy } = inSandbox();
+    git.run(repo, 'config', `url.${bareRepositoryIn(kept)}.insteadOf`, 'alias:copies');
+    await copy('--to', 'git+alias:copies');
+    assert.notDeepEqual(refsOf(path.join(kept, 'safe.git')), []);
+  });
+
+  it('takes copies as git+origin only with a key, with which any clone gets them back', async () => {
+    const { repo, remote, fails, machine, next } = inSandbox({}, { to: () => 'git+origin' });
+    assert.match(await fails('rescue'), /Nothing is copied without a key/);
+    assert.deepEqual(refsOf(remote), ['refs/heads/main']);
+    const key = { RUN_CONTEXT_KEY: await Key.generate() };
+    await machine(repo, key).copy();
+    const other = next(key);
+    await other.json('restore');
+    assert.deepEqual(stateOf(other.repo), stateOf(repo));
+  });
+
+  it('is looked at over HTTPS for whether it is public, also where it is pushed to over SSH', () =>
+    assert.deepEqual(
+      ['git@example.com:me/copies.git', 'https://me@example.com/copies', '/copies.git'].map(anonymousUrl),
+      ['https://example.com/me/copies', 'https://example.com/copies', undefined],
+    ));
+
+  for (const isPublic of [true, false]) {
+    posixOnly('needs a shell')(
+      `over HTTP ${isPublic ? 'that anyone can read takes only encrypted' : 'that is private takes plain'} copies, and shows no secret`,
+      async () => {
+        const { repo, kept, machine } = inSandbox();
+        const [safe, server, spy] = [
+          bareRepositoryIn(kept),
+          await gitServer(kept, { isPublic }),
+          spyOn('git', git.program),
+        ];
+        const [to, key] = [`git+${server.withPassword}/safe.git`, await Key.generate()];
+        const env = { PATH: spy.folder + path.delimiter + process.env.PATH };
+        try {
+          const plain = await machine(repo, env).run('rescue', '--to', to);
+          assert.deepEqual(
+            [plain.status, refsOf(safe).length > 0, /can be read with no credentials/.test(plain.stderr)],
+            [Number(isPublic), !isPublic, isPublic],
+          );
+          const encrypted = await machine(repo, { ...env, RUN_CONTEXT_KEY: key }).run('rescue', '--to', to);
+          const refused = await machine(repo, env).run('rescue', '--to', to.replace('fixture:', 'stranger:'));
+          assert.deepEqual([encrypted.status, refused.status], [0, 1]);
+          const shown = JSON.stringify([plain, encrypted, refused, spy.calls()]);
+          assert.deepEqual([shown.includes(PASSWORD), shown.includes(key)], [false, false]);
+        } finally {
+          server.stop();
+        }
+      },
+    );
+  }
 });
 
 describe("the user's computer", () => {
-  const open = (store) => openDestination({ kind: 'computer', where: '' }, () => undefined, store);
-
-  it("keeps two windows' copies apart, and only the last two of large ones", async () => {
-    const [{ repo, remote, options }, store] = [inSandbox(), clientStore()];
-    const theirs = await new Copier(write(freshTarget(remote), { theirs: '' }), open(store)).copy({
-      options,
-    });
-    const copier = new Copier(repo, open(store));
-    for (let count = 0; count < 4; count++)
-      await copier.copy({ options, unsaved: [{ name: 'a', text: randomBytes(5e5).toString('hex') }] });
-    assert.equal(store.keys().length, 3);
-    assert.equal((await buffer(await open(store).get(theirs.copy.name))).length, theirs.written.result.bytes);
+  it('keeps two checkouts apart, and makes room within its limit', async () => {
+    const [{ repo, copier, next }, store] = [inSandbox(), clientStore()];
+    const theirs = next();
+    write(theirs.repo, { theirs: '' });
+    await (await theirs.copier(COMPUTER, store)).copyAll({});
+    const before = store.keys();
+    for (let count = 0; count < 7; count++) {
+      writeSettled(repo, { 'file.txt': randomBytes(1.2e6) });
+      assert.deepEqual((await (await copier(COMPUTER, store)).copyAll({})).uncovered, []);
+    }
+    assert.ok(before.every((key) => store.get(key)));
+    assert.ok(store.keys().reduce((sum, key) => sum + store.get(key).length, 0) <= 8e6);
   });
 
   it('says when it is full, or did not keep a copy', async () => {
-    const { repo, options } = inSandbox();
+    const { repo, copier } = inSandbox();
     const full = clientStore(new Map([['safetyCopy:other', 'x'.repeat(8e6)]]));
-    await assert.rejects(new Copier(repo, open(full)).copy({ options }), /is full\. Delete old copies/);
+    const writer = await copier(COMPUTER, full);
+    await assert.rejects(writer.copyAll({}), /your computer is full/);
     await assert.rejects(
-      new Copier(repo, open({ ...clientStore(), get: () => undefined })).copy({ options }),
-      /did not keep the copy/,
+      writer.copies.destination.put(new Map([['a', Buffer.from('a')]])),
+      /is full\. Delete old copies/,
+    );
+    steps(repo, 'commit -qam more');
+    await assert.rejects(
+      (await copier(COMPUTER, { ...clientStore(), keys: () => [] })).copyAll({}),
+      /does not list all of it/,
     );
   });
 });

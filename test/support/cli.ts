@@ -22,7 +22,7 @@ export function cli(args, env = {}, cwd = undefined) {
 /** Runs it in this process, where the output can claim to be a terminal. `result` fills while it runs. */
 export function cliInProcess(
   args,
-  { env = {}, isTTY = false, input = '', signal = undefined, hookLimitMs = 100_000 } = {},
+  { env = {}, isTTY = false, input = '', cwd = undefined, signal = undefined, hookLimitMs = 100_000 } = {},
 ) {
   const result = { stdout: '', stderr: '' };
   const stream = (name) => {
@@ -41,8 +41,10 @@ export function cliInProcess(
       return [process.execPath, built('src/cli')];
     },
   };
+  const before = process.cwd();
+  if (cwd) process.chdir(cwd);
   return Object.assign(
-    main(args, io).then((status) => ({ status, ...result })),
+    main(args, io).then((status) => (cwd && process.chdir(before), { status, ...result })),
     { result },
   );
 }

@@ -1,41 +1,115 @@
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { CheckoutCopies } from '../../src/safety/checkout-copies';
 import { Copier } from '../../src/safety/copier';
-import { openDestination } from '../../src/safety/choose-destination';
+import { cliInProcess, cliJson } from './cli';
 import { sandbox, scratch, write } from './environment';
 import { git } from './git';
-import { optionsFor } from './rescue';
+import { freshTarget, optionsFor, unpack } from './rescue';
+import { fingerprint } from './trees';
 
-/** The copies in a folder, oldest first. */
-export const copiesIn = (folder) =>
+/** The files of one kind in a folder of copies, oldest first. */
+export const partsIn = (folder, kind = '') =>
   fs
     .readdirSync(folder, { recursive: true })
-    .filter((name) => name.endsWith('.tar.gz'))
-    .sort()
+    .filter((name) => name.includes('/') && !name.endsWith('.partial') && name.endsWith(kind))
+    .sort((a, b) => (path.basename(a) < path.basename(b) ? -1 : 1))
     .map((name) => path.join(folder, name));
 
-/** A clone with one edit, in a sandbox that keeps only its remote and the folder `kept`. */
-export function inSandbox(files = {}) {
-  const [{ repo, remote }, kept] = [git.cloned(files), scratch('kept')];
-  const env = sandbox([remote, kept]);
-  const options = optionsFor(write(repo, { 'file.txt': 'edit' }), { env });
-  const destination = openDestination({ kind: 'folder', where: kept }, () => options);
-  const copier = new Copier(repo, destination);
-  return {
-    repo,
-    remote,
-    kept,
-    env,
-    options,
-    destination,
-    copy: (inputs = {}) => copier.copy({ options, ...inputs }),
+export const copiesIn = (folder) => partsIn(folder, '.copy');
+export const bytesIn = (folder) => partsIn(folder).reduce((sum, file) => sum + fs.statSync(file).size, 0);
+export const read = (folder, name) => fs.readFileSync(path.join(folder, name), 'utf8');
+
+/** Writes files that look as if they had been finished a while ago. */
+export function writeSettled(folder, files, secondsAgo = 60) {
+  write(folder, files);
+  const time = Date.now() / 1000 - secondsAgo;
+  for (const name of Object.keys(files)) fs.utimesSync(path.join(folder, name), time, time);
+  return folder;
+}
+
+/** Runs `action` on a machine whose clock is so many milliseconds ahead. */
+export async function later(ms, action) {
+  const real = Date.now;
+  Date.now = () => real() + ms;
+  try {
+    return await action();
+  } finally {
+    Date.now = real;
+  }
+}
+
+export const MINUTE = 60_000;
+export const DAY = 24 * 60 * MINUTE;
+
+/** The commands, as someone in `folder` would run them. */
+export function commandsIn(folder, env) {
+  const run = (...args) => cliInProcess(args, { env, cwd: folder });
+  const json = (...args) => cliJson(args, { env, cwd: folder });
+  /** A copy as an unpacked rescue file. With no name, the one that a restore would take. */
+  const exported = async (...name) => {
+    const file = path.join(scratch('export'), 'copy.tar.gz');
+    await json('restore', ...name, '--output', file);
+    return { file, ...unpack(file) };
   };
+  const history = async (...args) => (await json('history', ...args)).copies;
+  return {
+    run,
+    json,
+    history,
+    exported,
+    copy: (...flags) => json('rescue', ...flags),
+    /** Whether any copy has this text. */
+    async holds(text) {
+      for (const { name } of (await history('--all')).reverse()) {
+        const { folder: unpacked, read } = await exported(name);
+        if (
+          Object.keys(fingerprint(unpacked)).some(
+            (entry) => fs.lstatSync(path.join(unpacked, entry)).isFile() && read(entry).includes(text),
+          )
+        )
+          return true;
+      }
+      return false;
+    },
+    async fails(...args) {
+      const { status, stderr } = await run(...args);
+      assert.notEqual(status, 0, 'The call should have failed');
+      return stderr;
+    },
+  };
+}
+
+/** A clone with one edit, in a sandbox that keeps only its remote and the folder `kept`, where its copies go. */
+export function inSandbox(files = {}, { to = (kept) => kept, settings = {}, variables = {} } = {}) {
+  const [{ repo, remote }, kept] = [git.cloned(files), scratch('kept')];
+  const config = sandbox([remote, kept], { safetyCopies: { to: to(kept), ...settings } });
+  /** Each machine has a state folder of its own. */
+  const machine = (folder, more = {}) => {
+    const env = { ...config, XDG_STATE_HOME: scratch('state'), ...variables, ...more };
+    const options = optionsFor(folder, { env, git: { env: { ...process.env, ...env } } });
+    const open = (address = options.place.facts.declared.safetyCopies.to, store = undefined) =>
+      CheckoutCopies.open(folder, address, () => options, store);
+    return {
+      repo: folder,
+      env,
+      options,
+      open,
+      copier: async (...where) => new Copier(await open(...where)),
+      ...commandsIn(folder, env),
+    };
+  };
+  write(repo, { 'file.txt': 'edit' });
+  return { ...machine(repo), remote, kept, machine, next: (more = {}) => machine(freshTarget(remote), more) };
 }
 
 export function bareRepositoryIn(folder) {
   git.run(folder, 'init', '-q', '--bare', 'safe.git');
   return path.join(folder, 'safe.git');
 }
+
+export const COMPUTER = { kind: 'computer', where: '' };
 
 /** Stands for the editor's storage, which is three calls on a map. The UI tests use the real one. */
 export function clientStore(values = new Map()) {

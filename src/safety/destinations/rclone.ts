@@ -7,7 +7,7 @@ import { whenAbsent } from '../../system/fault';
 import { shortHash } from '../../system/file-hash';
 import { withScratch } from '../../system/scratch';
 import type { Env } from '../../system/variables';
-import { DestinationFull, DISK_LIMITS } from './destination';
+import { DestinationFull, DestinationMissing, DISK_LIMITS } from './destination';
 import type { Destination, Files, ListedFile, Surroundings } from './destination';
 
 const NOT_FOUND = 3;
@@ -16,12 +16,20 @@ const PATIENCE = ['--retries=1', '--low-level-retries=2', '--contimeout=10s', '-
 const CAUSES: readonly [RegExp, string][] = [
   [/SignatureDoesNotMatch|InvalidAccessKeyId|ExpiredToken|InvalidToken/, 'refuses these credentials'],
   [/NoCredentialProviders|failed to refresh cached credentials/, 'needs credentials, and none were found'],
-  [/AccessDenied|Forbidden|permission denied/, 'denies access with these credentials'],
+  [
+    /AccessDenied|Forbidden|permission denied/,
+    'refuses these credentials: they are wrong, or lack the right',
+  ],
   [/NoSuchBucket|directory not found/, 'does not exist'],
   [/didn't find section/, 'is not in your rclone config'],
   [/timeout|no answer|deadline exceeded/, 'does not answer'],
   [/connection re(fused|set)|no such host|EOF|broken pipe/, "can't be reached"],
 ];
+const AS_STRANGER = {
+  RCLONE_S3_ENV_AUTH: 'false',
+  RCLONE_S3_ACCESS_KEY_ID: '',
+  RCLONE_S3_SECRET_ACCESS_KEY: '',
+};
 const FULL = /no space left|quota|StorageFull|insufficient.storage/i;
 
 /** Variables that make `s3://` work with no rclone config. They keep the endpoint out of the argument list. */
@@ -84,10 +92,11 @@ export class RcloneDestination implements Destination {
     if (!this.isBucket && this.sample === undefined) await this.run(['mkdir', this.remote]);
   }
 
-  get(names: readonly string[]): Promise<Files> {
+  get(names: readonly string[], env?: RunOptions['env']): Promise<Files> {
     return withScratch(tmpdir(), async (folder) => {
       await this.run(['copy', '--files-from-raw=-', '--no-traverse', '--transfers=16', this.remote, folder], {
         names,
+        env,
       });
       const read = (name: string) =>
         readFile(join(folder, name)).then((data) => [[name, data] as const], whenAbsent([]));
@@ -118,17 +127,16 @@ export class RcloneDestination implements Destination {
     const probe = this.sample ?? `probe-${shortHash(crypto.randomUUID(), 12)}`;
     const isOurs = this.sample === undefined;
     if (isOurs) await this.put(new Map([[probe, Buffer.from('?')]]));
-    const asStranger = ['--s3-env-auth=false', '--s3-access-key-id=', '--s3-secret-access-key='];
-    const read = await this.run(['cat', '--head=1', ...asStranger, this.pathOf(probe)]).catch(() => '');
+    const { size } = await this.get([probe], AS_STRANGER).catch(() => new Map());
     if (isOurs) await this.remove([probe]).catch(() => undefined);
-    return read !== '';
+    return size > 0;
   }
 
   private pathOf(name: string): string {
     return name === '' || this.remote.endsWith(':') ? this.remote + name : `${this.remote}/${name}`;
   }
 
-  private async run(args: string[], { names, mayBeMissing }: RunOptions = {}): Promise<string> {
+  private async run(args: string[], { names, mayBeMissing, env }: RunOptions = {}): Promise<string> {
     const { git } = this.surroundings();
     const { code, stdout, stderr, failure } = await runRclone(
       {
@@ -136,11 +144,12 @@ export class RcloneDestination implements Destination {
         args: [...args, '-q', ...PATIENCE],
         input: names && inputLines(names),
         timeoutMs: 600_000,
-        env: { RCLONE_S3_NO_CHECK_BUCKET: 'true', ...(this.isBucket && bucketVariables(git.env)) },
+        env: { RCLONE_S3_NO_CHECK_BUCKET: 'true', ...(this.isBucket && bucketVariables(git.env)), ...env },
       },
       git,
     );
     if (failure === null || (code === NOT_FOUND && mayBeMissing)) return stdout;
+    if (code === NOT_FOUND) throw new DestinationMissing(`${this.label} does not exist`);
     if (FULL.test(stderr)) throw new DestinationFull(`${this.label} is full`);
     const cause = CAUSES.find(([pattern]) => pattern.test(stderr + failure))?.[1];
     throw new Error(`${this.label} ${cause ?? `can't be used: ${failure}`}`);
@@ -151,4 +160,5 @@ interface RunOptions {
   /** For `--files-from-raw`. */
   names?: readonly string[];
   mayBeMissing?: boolean;
+  env?: Record<string, string>;
 }

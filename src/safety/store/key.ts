@@ -6,13 +6,16 @@ import { KEY_VARIABLE } from '../../system/variables';
 
 const IDENTITY = /\bAGE-SECRET-KEY-(?:PQ-)?1[0-9A-Z]+/gi;
 
+/** The cipher library is slow to load, so only a run with a key loads it. */
+const loadAge = () => import('age-encryption');
+
 /** One or more age identities. The first writes, and all read. Its fields are private, so that no log can print them. */
 export class Key {
   readonly #identities: readonly string[];
   readonly #encrypt: (plain: Buffer) => Promise<Uint8Array>;
   readonly #decrypt: (sealed: Buffer) => Promise<Uint8Array>;
 
-  private constructor(identities: string[], recipient: string, age: typeof import('./age')) {
+  private constructor(identities: string[], recipient: string, age: Awaited<ReturnType<typeof loadAge>>) {
     const [encrypter, decrypter] = [new age.Encrypter(), new age.Decrypter()];
     encrypter.addRecipient(recipient);
     for (const identity of identities) decrypter.addIdentity(identity);
@@ -24,7 +27,7 @@ export class Key {
   /** Takes the text as people paste it, with comments, quotes or spaces. `source` names it in an error. */
   static async parse(text: string, source: string): Promise<Key> {
     const identities = (text.replace(/^\s*#.*$/gm, '').match(IDENTITY) ?? []).map((key) => key.toUpperCase());
-    const age = await import('./age');
+    const age = await loadAge();
     try {
       return new Key(identities, await age.identityToRecipient(identities[0] ?? ''), age);
     } catch {
@@ -36,7 +39,7 @@ export class Key {
   }
 
   static async generate(): Promise<string> {
-    return (await import('./age')).generateX25519Identity();
+    return (await loadAge()).generateX25519Identity();
   }
 
   /** What stands for `text` in a name, for each identity. Only a holder of the key can tell what it stands for. */

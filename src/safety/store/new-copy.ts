@@ -39,8 +39,6 @@ export class SeriesChange {
   readonly time: number;
   readonly pieces: ReadonlyMap<string, KnownPart>;
   readonly smallFiles: PieceWriter;
-  /** What the parts of this change take at the destination. */
-  bytes = 0;
 
   constructor(
     readonly ledger: Ledger,
@@ -145,7 +143,6 @@ export class SeriesChange {
   private async add(kind: PartKind, id: string, content: Buffer | string): Promise<KnownPart> {
     const { stored, ...name } = await this.vault.seal(kind, id, content);
     await this.local?.hold(name.file, stored);
-    this.bytes += name.bytes;
     this.ledger.obsolete = this.ledger.obsolete.filter(({ file }) => file !== name.file);
     return (this.ledger.parts[name.file] = { ...name, isUnsent: true });
   }

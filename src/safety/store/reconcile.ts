@@ -58,6 +58,7 @@ export function reconcile(
   judged: readonly string[],
   mayHaveStrays: boolean,
 ): void {
+  const fresh = recordsIn(ledger).filter(({ isUnsent }) => isUnsent);
   const listed = new Map(listing.map(({ file, listed }) => [file, listed]));
   for (const { file, kind, id, bytes, time } of unknownParts(ledger, listing).filter(
     (part) => !isRecord(part),
@@ -71,6 +72,18 @@ export function reconcile(
     ({ kind, span, id }) => kind === 'piece' && !span && !awaited.has(id),
   );
   discard(ledger, mayHaveStrays ? strays : []);
+  // A new copy that was built on pieces which have gone since could never be read, so it is made again.
+  const isUnreadable = ({ time }: KnownPart) =>
+    partsIn(ledger).some(
+      ({ kind, bytes, span }) =>
+        kind === 'piece' && bytes === 0 && span && span[0] <= time && time <= span[1],
+    );
+  const isPinned = ({ time }: KnownPart) =>
+    partsIn(ledger).some((part) => part.kind === 'pin' && part.time === time);
+  discard(
+    ledger,
+    fresh.filter((record) => isUnreadable(record) && !isPinned(record)),
+  );
   checkLastCopy(ledger);
 }
 

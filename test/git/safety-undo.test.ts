@@ -1,0 +1,376 @@
+// What counts as a loss, and how a person looks into a copy and takes work back from it.
+import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { parseMoment } from '../../src/safety/history/moment';
+import { freshLossAt } from '../../src/safety/history/unrestored';
+import { cliInProcess } from '../support/cli';
+import { write } from '../support/environment';
+import { posixOnly } from '../support/gates';
+import { git } from '../support/git';
+import { stateOf, steps } from '../support/rescue';
+import { inSandbox, later, MINUTE, read, writeSettled } from '../support/safety';
+import { fingerprint } from '../support/trees';
+
+const remove = (repo, name) => fs.rmSync(path.join(repo, name), { recursive: true });
+const lostIn = async ({ history }) => (await history()).flatMap(({ lost }) => lost);
+const LONG = 'a line of work\n'.repeat(40);
+
+/** A checkout with an unpushed commit, a stash, an edit and an old new file, all copied. */
+async function withWork() {
+  const made = inSandbox({ a: 'a', b: 'b', c: 'c' });
+  const { repo } = made;
+  steps(repo, 'stash -qm set-aside', 'switch -qc topic');
+  git.commit(repo, 'mine', { a: 'committed' });
+  await made.copy(writeSettled(repo, { b: LONG, 'new.txt': `new ${LONG}` }, 3600));
+  return made;
+}
+
+describe('a loss', () => {
+  const NO_LOSSES = {
+    'a commit and a push': ['add -A', 'commit -qm more', 'push -q origin topic'],
+    'an edit and a commit': [(repo) => write(repo, { b: 'short' }), 'commit -qam more'],
+    'a stash': ['stash -qu'],
+    'a popped stash': ['stash pop -q'],
+    'a stash that is applied, copied and dropped': [
+      'stash apply -q',
+      (_, made) => made.copy(),
+      'stash drop -q',
+    ],
+    'a rename': [(repo) => fs.renameSync(path.join(repo, 'new.txt'), path.join(repo, 'moved.txt'))],
+    'an amend': ['commit -qa --amend -m other'],
+    'a soft reset': ['reset -q HEAD~'],
+    'a commit and a switch': ['add -A', 'commit -qm more', 'switch -q main'],
+    'a rebase': [
+      'add -A',
+      'commit -qm more',
+      'switch -q main',
+      'commit -q --allow-empty -m base',
+      (_, made) => made.copy(),
+      'rebase -q main topic',
+    ],
+    'a merged branch that is deleted': ['switch -q main', 'merge -q topic', 'branch -qd topic'],
+    'a file that git now ignores': [(repo) => write(repo, { '.gitignore': 'new.txt' })],
+    'an ordinary edit': [(repo) => write(repo, { b: `other ${LONG.slice(200)}` })],
+  };
+  const act = async (made, actions) => {
+    for (const action of actions)
+      await (typeof action === 'string' ? steps(made.repo, action) : action(made.repo, made));
+  };
+  for (const [title, actions] of Object.entries(NO_LOSSES)) {
+    it(`is not ${title}`, async () => {
+      const made = await withWork();
+      await act(made, actions);
+      await made.copy();
+      assert.deepEqual([await lostIn(made), await freshLossAt(await made.open())], [[], undefined]);
+    });
+  }
+
+  const LOSSES = {
+    'a reverted edit': [['checkout -q b'], ['b']],
+    'a deleted file': [['clean -fq'], ['new.txt']],
+    'an emptied file': [[(repo) => write(repo, { b: '' })], ['b']],
+    'a file that is mostly cut': [[(repo) => write(repo, { 'new.txt': 'a line' })], ['new.txt']],
+    'a dropped stash': [['stash drop -q'], ['stash "On main: set-aside"']],
+    'a reset commit': [['reset -q --hard HEAD~'], ['b', 'commit "mine"']],
+    'a stash that was made and dropped between two copies': [
+      ['stash -qu', 'stash drop -q'],
+      ['b', 'new.txt'],
+    ],
+    'all files, tracked ones too': [
+      [(repo) => ['a', 'b', 'c', 'new.txt'].forEach((name) => remove(repo, name))],
+      ['b', 'new.txt'],
+    ],
+    'a reset and a clean that two copies saw': [
+      ['reset -q --hard', (_, made) => made.copy(), 'clean -fq'],
+      ['b', 'new.txt'],
+    ],
+  };
+  for (const [title, [actions, lost]] of Object.entries(LOSSES)) {
+    it(`is ${title}, and undo brings it back`, async () => {
+      const made = await withWork();
+      const before = stateOf(made.repo);
+      // The clock stands still, so that the steps are within ten seconds however slow this machine is.
+      const [real, now] = [Date.now, Date.now() + MINUTE];
+      Date.now = () => now;
+      try {
+        await act(made, actions);
+        const wiped = fingerprint(made.repo);
+        assert.deepEqual(
+          [(await made.json('undo', '--dry-run')).outcome, fingerprint(made.repo)],
+          ['planned', wiped],
+        );
+        await made.copy();
+        assert.deepEqual([await lostIn(made), (await freshLossAt(await made.open())) > 0], [lost, true]);
+        await made.json('undo');
+      } finally {
+        Date.now = real;
+      }
+      assert.deepEqual([stateOf(made.repo), await freshLossAt(await made.open())], [before, undefined]);
+      assert.match(await made.fails('undo'), /no loss to undo/);
+    });
+  }
+
+  it('is a reset to a fetched commit that changed the same file', async () => {
+    const made = inSandbox();
+    const other = made.next();
+    git.commit(other.repo, 'theirs');
+    steps(other.repo, 'push -q');
+    await made.copy();
+    steps(made.repo, 'fetch -q', 'reset -q --hard origin/main');
+    assert.deepEqual((await made.json('undo')).restored, ['file.txt']);
+  });
+
+  it('of scratch files raises no sign, and hides no real loss', async () => {
+    const made = await withWork();
+    const makeAndDelete = async (name) => {
+      await made.copy(write(made.repo, { [name]: name }));
+      await made.copy((remove(made.repo, name), made.repo));
+    };
+    await makeAndDelete('first');
+    assert.equal(await freshLossAt(await made.open()), undefined);
+    await later(MINUTE, async () => {
+      steps(made.repo, 'reset -q --hard', 'clean -fq');
+      for (let count = 0; count < 6; count++) await makeAndDelete(`scratch-${count}`);
+      const { stdout } = await made.run('undo');
+      assert.match(
+        stdout,
+        /^Brought back b and new\.txt from.*\nscratch-5 was lost .*: run-context undo \S+\n[^]*And 2 more losses/,
+      );
+      assert.deepEqual((await made.json('undo')).restored, ['scratch-5']);
+    });
+  });
+});
+
+describe('undo', () => {
+  it('leaves later work alone, and puts the old version beside a file that was edited or committed since', async () => {
+    const made = await withWork();
+    const { repo, copy, run } = made;
+    await copy(write(repo, { c: 'precious' }));
+    steps(repo, 'reset -q --hard', 'clean -fq');
+    await copy();
+    git.commit(repo, 'later', { c: 'committed later' });
+    write(repo, { b: 'typed later', other: 'other' });
+    assert.match(
+      (await run('undo', '--dry-run')).stdout,
+      /^Would bring back new\.txt, b\.rescued and c\.rescued/,
+    );
+    assert.match((await run('undo')).stdout, /b stays as it is, and its earlier version is in b\.rescued/);
+    assert.deepEqual(
+      ['b', 'b.rescued', 'c', 'c.rescued', 'other'].map((name) => read(repo, name)),
+      ['typed later', LONG, 'committed later', 'precious', 'other'],
+    );
+  });
+
+  it('brings back what was staged, and commits that git has pruned', async () => {
+    const { repo, copy, json } = await withWork();
+    steps(write(repo, { c: 'staged' }), 'add c');
+    await copy(write(repo, { c: 'on disk' }));
+    const before = stateOf(repo);
+    steps(
+      repo,
+      'reset -q --hard HEAD~',
+      'reflog expire --expire=now HEAD refs/heads/topic',
+      'gc -q --prune=now',
+    );
+    await json('undo');
+    assert.deepEqual(stateOf(repo), before);
+  });
+
+  it('gives a dropped commit its branch, or another where that has gone on', async () => {
+    const ENDS = [
+      [['switch -q main', 'branch -qD topic'], /on topic$/],
+      [['switch -q main', 'branch -qf topic main'], /on topic$/],
+      [['reset -q --hard HEAD~', 'commit -q --allow-empty -m later'], /on rescued\/topic$/],
+      [
+        ['reset -q --hard HEAD~', 'commit -q --allow-empty -m later', 'branch rescued/topic'],
+        /on rescued-\w+$/,
+      ],
+    ];
+    for (const [lines, name] of ENDS) {
+      const { repo, json } = await withWork();
+      const tip = git.run(repo, 'rev-parse', 'HEAD');
+      steps(repo, ...lines);
+      assert.match((await json('undo')).refs.join(), name);
+      assert.notEqual(git.run(repo, 'branch', '--contains', tip), '');
+    }
+  });
+
+  it('brings back the files of a repository that was deleted whole, and says how to get its commits', async () => {
+    const { repo, copy, run } = inSandbox();
+    await copy((git.create(write(path.join(repo, 'inner'), { a: '' })), write(repo, { 'inner/new': 'new' })));
+    remove(repo, 'inner');
+    const { status, stdout } = await run('undo');
+    assert.deepEqual(
+      [status, read(repo, 'inner/new'), /is no repository any more.*restore \S+ --beside/.test(stdout)],
+      [1, 'new', true],
+    );
+  });
+
+  it('gives back the text of an editor that was closed unsaved, and says when the work is back already', async () => {
+    const { repo, copier, run, copy, fails } = inSandbox();
+    const writer = await copier();
+    const { copy: named } = await writer.copyAll({
+      unsaved: { window: '', editors: [{ name: 'Untitled-1', text: 'an idea' }] },
+    });
+    assert.match(await fails('undo', named.name), /Nothing was lost after/);
+    await writer.copyAll({ unsaved: { window: '', editors: [] } });
+    const [, file] = /The unsaved text of Untitled-1 is in (.*)/.exec((await run('undo')).stdout);
+    assert.equal(fs.readFileSync(file, 'utf8'), 'an idea');
+    steps(repo, 'reset -q --hard');
+    await copy();
+    write(repo, { 'file.txt': 'edit' });
+    assert.match((await run('undo')).stdout, /^That is here already/);
+  });
+});
+
+describe('one file from a copy', () => {
+  it('is found by a time, compared, restored alone, and that is undone', async () => {
+    const { repo, copy, run, json, fails } = inSandbox();
+    await copy(write(repo, { 'f.js': 'worked\n' }));
+    await later(25 * MINUTE, () => copy(write(repo, { 'f.js': 'broken\n', 'file.txt': 'other' })));
+    await later(30 * MINUTE, async () => {
+      assert.match(
+        (await run('diff', '--at', '20m', '--only', 'f.js')).stdout,
+        /^diff --git a\/f\.js b\/f\.js\n[^]*\n-worked\n\+broken\n$/,
+      );
+      assert.deepEqual(
+        [(await json('restore', '--at', '20m', '--only', 'f.js', '--dry-run')).replaced, read(repo, 'f.js')],
+        [['f.js'], 'broken\n'],
+      );
+      assert.match(
+        (await run('restore', '--at', '20m', '--only', 'f.js')).stdout,
+        /^Brought back f\.js.*\nTo take that back: run-context undo\n$/,
+      );
+      assert.deepEqual([read(repo, 'f.js'), read(repo, 'file.txt')], ['worked\n', 'other']);
+      await json('undo');
+      assert.equal(read(repo, 'f.js'), 'broken\n');
+      assert.match(await fails('diff', '--at', '2h'), /No copy is as old as 2h/);
+      assert.match(await fails('diff', '--at', 'soon'), /--at takes ISO 8601/);
+      assert.match(await fails('diff', 'name', '--at', '2h'), /can't go with the name/);
+      assert.match(await fails('restore', '--only', 'never'), /has no never: the file was not there then/);
+    });
+  });
+
+  posixOnly('needs modes and symlinks')(
+    'is as its commit had it where the copy does not hold it, with its mode, and can be a folder',
+    async () => {
+      const { repo, copy, json } = inSandbox({ 'src/a': 'a', 'src/b': 'b', 'src/run': 'run' });
+      fs.symlinkSync('a', path.join(repo, 'src/link'));
+      fs.chmodSync(path.join(repo, 'src/run'), 0o755);
+      const [{ output }, before] = [
+        await copy(write(repo, { 'src/data': randomBytes(100) })),
+        fingerprint(path.join(repo, 'src')),
+      ];
+      git.commit(repo, 'later', { 'src/a': 'committed later' });
+      steps(repo, 'rm -q src/b src/link src/data');
+      fs.chmodSync(path.join(repo, 'src/run'), 0o644);
+      await json('restore', output, '--only', 'src');
+      assert.deepEqual(fingerprint(path.join(repo, 'src')), before);
+      await json('undo');
+      assert.equal(read(repo, 'src/a'), 'committed later');
+    },
+  );
+
+  it('goes beside a file that no copy may hold, and beside a database that has a log', async () => {
+    const { repo, copy, json, kept } = inSandbox();
+    const { output } = await copy(
+      write(repo, { '.env': 'old', 'app.db': 'old', 'app.db-wal': 'old log' }),
+      '--include-ignored',
+      '.env',
+    );
+    write(repo, { '.env': 'new', 'app.db': 'new', 'file.txt': 'new' });
+    await json('restore', output, '--only', '.env', '--only', 'app.db');
+    const names = ['.env', '.env.rescued', 'app.db', 'app.db.rescued', 'app.db.rescued-wal'];
+    assert.deepEqual(
+      names.map((name) => read(repo, name)),
+      ['new', 'old', 'new', 'old', 'old log'],
+    );
+
+    const forbidden = {
+      RUN_CONTEXT_CONFIG: path.join(write(kept, { config: '{"safetyCopies":{"allow":[]}}' }), 'config'),
+    };
+    const { stdout } = await cliInProcess(['restore', output, '--only', 'file.txt', '--from', kept], {
+      cwd: repo,
+      env: forbidden,
+    });
+    assert.deepEqual(
+      [/No copy could be made first/.test(stdout), read(repo, 'file.txt'), read(repo, 'file.txt.rescued')],
+      [true, 'new', 'edit'],
+    );
+  });
+
+  it('is found by times as people type them', () => {
+    const now = Date.parse('2027-01-05T10:00:30Z');
+    const read = (text) => new Date(parseMoment(text, now) ?? 0).toISOString().slice(5, 19);
+    assert.deepEqual(
+      [
+        '20m',
+        ' 1h 30min ago',
+        '2 Days',
+        '9:15',
+        '10:00',
+        '23:00:05',
+        '2027-01-04T08:00z',
+        '',
+        '20 parsecs',
+      ].map(read),
+      [
+        ...[
+          '01-05T09:40:30',
+          '01-05T08:30:30',
+          '01-03T10:00:30',
+          '01-05T09:15:59',
+          '01-05T10:00:59',
+          '01-04T23:00:05',
+          '01-04T08:00:00',
+        ],
+        ...['01-01T00:00:00', '01-01T00:00:00'],
+      ],
+    );
+  });
+});
+
+describe('diff', () => {
+  posixOnly('needs symlinks')(
+    "is a patch from a dead machine's work to the files here, shows no secret, and changes nothing",
+    async () => {
+      const made = await withWork();
+      fs.symlinkSync('a', path.join(made.repo, 'link'));
+      remove(made.repo, 'c');
+      await (
+        await made.copier()
+      ).copyAll({ unsaved: { window: '', editors: [{ name: path.join(made.repo, 'a'), text: 'typed' }] } });
+      const fresh = made.next();
+      const before = fingerprint(write(fresh.repo, { '.env': 'made-up', mine: '\x1b[2Jmine\n' }));
+      const { stdout, stderr } = await fresh.run('diff');
+      assert.deepEqual(
+        [fingerprint(fresh.repo), /made-up/.test(stdout), /also has unsaved changes to/.test(stderr)],
+        [before, false, true],
+      );
+      git.feed(made.repo, stdout, 'apply');
+      remove(fresh.repo, '.env');
+      assert.deepEqual(fingerprint(made.repo, { skipGit: true }), fingerprint(fresh.repo, { skipGit: true }));
+      assert.match(
+        (await cliInProcess(['diff'], { env: fresh.env, cwd: fresh.repo, isTTY: true })).stdout,
+        /^\+\\u001b\[2Jmine$/m,
+      );
+    },
+  );
+
+  it('compares only what the copy holds where its commit is not here, and says so', async () => {
+    const made = inSandbox({ a: 'a' });
+    const behind = made.next();
+    git.commit(made.repo, 'pushed later', { a: 'pushed' });
+    steps(made.repo, 'push -q');
+    assert.match(await behind.fails('diff'), /has no copy of this workspace/);
+    await made.copy(write(made.repo, { new: 'new' }));
+    const { stdout, stderr } = await behind.run('diff');
+    assert.deepEqual(
+      [stdout.match(/^diff.*/gm), /which is not here/.test(stderr)],
+      [['diff --git a/new a/new'], true],
+    );
+    assert.match(await behind.fails('restore', '--only', 'a'), /builds on commit \w+, which is not here/);
+  });
+});
