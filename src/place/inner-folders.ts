@@ -7,9 +7,11 @@ import { foldersOfRule } from './venues/rules';
 
 /** Every path strictly inside `folder` that a declaration, a mount or a rule names, the outermost first. */
 export function boundariesIn(facts: Facts, layers: readonly Layer[], folder: string): string[] {
+  // Sandboxes mask files with read-only mounts in memory, where no work can be saved.
+  const writable = (facts.mounts?.lines ?? []).filter(({ options }) => !/^ro(,|$)/.test(options));
   const named = new Set([
     ...facts.declared.rules.map(({ under }) => under),
-    ...(facts.mounts?.lines ?? []).map(({ point }) => unescapePath(point)),
+    ...writable.map(({ point }) => unescapePath(point)),
     ...(layers[0]?.venue.rules ?? []).flatMap((rule) => foldersOfRule(rule, facts)),
     ...Array.from(facts.roots.values(), ({ path }) => path),
     ...[facts.home.path, facts.temp.path, ...facts.emptiedAtBoot],

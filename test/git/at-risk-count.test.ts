@@ -180,12 +180,13 @@ describe('a folder with a fate of its own', () => {
     assert.match(await text(), /Files here are lost when the session ends, except in data\./);
   });
 
-  withMounts('can be a mount, unless it holds dependencies', () => {
+  withMounts('can be a mount, unless it holds dependencies or is read-only', () => {
     const { repo } = git.cloned();
-    const lines = `cd "$1"; for name in node_modules data; do mkdir $name; mount -t tmpfs none $name; "$2" "$3"; done
+    const lines = `cd "$1"; mkdir masked; mount -t tmpfs -o ro none masked
+      for name in node_modules data; do mkdir $name; mount -t tmpfs none $name; "$2" "$3"; done
       echo 1 >data/a; echo 2 >file.txt; "$2" "$3" at-risk`;
     const { stdout } = inMountNamespace(lines, [repo, process.execPath, built('src/cli')], configured({}));
-    assert.doesNotMatch(stdout, /node_modules/);
+    assert.doesNotMatch(stdout, /node_modules|masked/);
     assert.match(stdout, /Files in data are lost.*held in memory.*2 at risk: 1 of them lost/s);
   });
 });
