@@ -93,7 +93,9 @@ export function forgetSentences({ forgotten, remaining, mayLinger }: ForgetResul
   return [
     `Removed ${plural(forgotten.length, 'copy', 'copies')} from ${label}.`,
     ...(remaining.length > 0
-      ? [`Other copies still hold ${someOf(remaining, 5)} with the same content.`]
+      ? [
+          `Other copies still hold all or some of ${someOf(remaining, 5)}. To remove that too, delete all copies of that checkout.`,
+        ]
       : []),
     ...(mayLinger ? ['The host may keep deleted objects, so change any secret that was in it.'] : []),
   ];

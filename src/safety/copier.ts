@@ -128,9 +128,18 @@ export class Copier {
   async send(): Promise<string[]> {
     const { destination, writer } = this.copies;
     if (!hasUnsent(await writer.local.read())) return [];
-    await destination.prepare?.(false);
+    await ((await this.wasCheckedLately()) ? destination.prepare?.(false) : this.check());
+    return this.sendChecked();
+  }
+
+  private async sendChecked(): Promise<string[]> {
     await this.requirePrivacy();
-    return writer.send(this.copies.limits().maxTotal);
+    return this.copies.writer.send(this.copies.limits().maxTotal);
+  }
+
+  private async wasCheckedLately(): Promise<boolean> {
+    const { checkedAt } = await this.copies.writer.local.read();
+    return isWithin(CHECK_LASTS_MS, checkedAt, Date.now()) && !(await this.copies.hadOtherKey());
   }
 
   private get folder(): string | undefined {
@@ -145,11 +154,7 @@ export class Copier {
     isRetry = false,
   ): Promise<CopyOutcome> {
     const { writer, destination } = this.copies;
-    const { checkedAt } = await writer.local.read();
-    const isChecked =
-      isWithin(CHECK_LASTS_MS, checkedAt, Date.now()) &&
-      !inputs.isChosenAgain &&
-      !(await this.copies.hadOtherKey());
+    const isChecked = !inputs.isChosenAgain && (await this.wasCheckedLately());
     // The work is captured even if the destination fails, so that a wipe meanwhile can still be undone later.
     await (isChecked ? destination.prepare?.(false) : this.check(inputs.isChosenAgain))?.catch(
       async (error: unknown) => {
@@ -161,11 +166,13 @@ export class Copier {
     const unsent = partsIn(await writer.local.read()).filter(({ isUnsent }) => isUnsent);
     const restMs = isUrgent || unsent.length === 0 ? 0 : await this.restMs();
     if (restMs > 0) return { ...(await this.outcomeOf(captured, inputs, [])), dueInMs: restMs };
-    const notices = await this.send().catch((error: unknown) => {
-      // A destination that was full has left a better guess at its room, for which the copy is made again.
-      if (isRetry || !(error instanceof DestinationFull)) throw error;
-      return [];
-    });
+    const notices = await (unsent.length > 0 ? this.sendChecked() : Promise.resolve([])).catch(
+      (error: unknown) => {
+        // A destination that was full has left a better guess at its room, for which the copy is made again.
+        if (isRetry || !(error instanceof DestinationFull)) throw error;
+        return [];
+      },
+    );
     if (unsent.length === 0 && isChecked) await this.check();
     if (!(await writer.local.read()).last?.isBroken)
       return { ...(await this.outcomeOf(captured, inputs, unsent)), notices };

@@ -1,6 +1,6 @@
 // What counts as a loss, a wipe or a teardown, and which copy is then the way back. All of it is pure.
 import { sumOf } from '../system/lists';
-import { partsIn, type LastCopy, type Ledger, type PinnedLoss } from './store/ledger';
+import { openLossTimes, type LastCopy, type Ledger, type PinnedLoss } from './store/ledger';
 import { holdsWork, type Entry, type Loss, type Summary } from './store/record';
 
 const JOINED_WITHIN_MS = 10_000;
@@ -36,6 +36,10 @@ const byPath = (entries: readonly Entry[]) =>
   new Map(entries.flatMap((entry) => (entry.path === undefined ? [] : [[entry.path, entry] as const])));
 
 const isWork = ({ path, editor }: Entry) => path !== undefined || editor !== undefined;
+
+/** How many files, editors, commits and stashes a copy holds. A deletion is work, but holds nothing that can be lost. */
+export const itemsIn = ({ counts, deleted }: Work['summary']): number =>
+  Math.max(0, sumOf(Object.values(counts), Number) - deleted);
 
 function isMostlyCut(before: number, after: number): boolean {
   return after === 0 ? before > 0 : before >= CUT_FROM_BYTES && after < before * KEPT_SHARE;
@@ -83,7 +87,7 @@ export function pinOn(
   return {
     time: last.time,
     loss: { files: {}, alsoDeleted: [], editors: [], tips: [], head: last.summary.head, ...loss },
-    items: { held: sumOf(Object.values(last.summary.counts), Number), lost: 0 },
+    items: { held: itemsIn(last.summary), lost: 0 },
     tips: last.tips.map(({ id }) => id),
     wayBack: wayBackOf(last),
   };
@@ -117,7 +121,7 @@ export function lossBetween(ledger: Ledger, next: Work, found: Gone, now: number
   const isSlight = ({ bornAt, editor }: Entry) =>
     editor !== undefined || now - (bornAt ?? -Infinity) < YOUNG_MS;
   // After a real loss little work is left, so each scratch file would be most of it and would hide that loss.
-  const followsRealLoss = partsIn(ledger).some(({ pin }) => pin && !pin.isMinor && now - pin.at < DAY_MS);
+  const followsRealLoss = openLossTimes(ledger).some((at) => now - at < DAY_MS);
   const isOnlyEditors = gone.entries.every(({ editor }) => editor);
   const isMinor =
     earlier.loss.isMinor &&
@@ -162,16 +166,16 @@ export function wayBackAfter(
   pinned: PinnedLoss | undefined,
   { isMostlyDeleted, isHalfRestored, hasUnseenWork }: Circumstances,
 ): number | undefined {
-  const { counts, deleted } = next.summary;
+  const { deleted } = next.summary;
   const adds = addsWork(last, next, pinned?.loss);
   const beforeLoss = pinned?.wayBack;
   const inherited = last?.summary.wayBack;
   if (isHalfRestored && !(last?.isHalfRestored && adds)) return wayBackOf(last);
   // A program that is being stopped may still write a file or two into the emptied folder.
-  if (isMostlyDeleted && counts.files * 2 <= deleted) return beforeLoss ?? wayBackOf(last);
+  if (isMostlyDeleted && byPath(next.entries).size * 2 <= deleted) return beforeLoss ?? wayBackOf(last);
+  if (hasUnseenWork && !holdsWork(next.summary)) return wayBackOf(last);
   if (adds) return undefined;
   if (pinned?.loss.cause === 'wipe') return beforeLoss;
-  if (deleted > 0 && !holdsWork({ counts, deleted: 0 })) return beforeLoss ?? inherited ?? 0;
-  if (hasUnseenWork && !holdsWork(next.summary)) return wayBackOf(last);
+  if (deleted > 0 && itemsIn(next.summary) === 0) return beforeLoss ?? inherited ?? 0;
   return inherited || undefined;
 }

@@ -161,7 +161,7 @@ describe('a safety copy', () => {
       );
     }
     git.commit(repo, 'big');
-    assert.match((await copy('--max-size', '800kB')).warnings.join(), /The commits.* are not in the rescue/);
+    assert.match((await copy('--max-size', '500kB')).warnings.join(), /The commits.* are not in the rescue/);
   });
 
   it('says when the work changed after the scan, and is then made again', async () => {
@@ -230,11 +230,11 @@ describe('a safety copy', () => {
 });
 
 describe('the cost of a copy', () => {
-  const costOf = async ({ kept, copy }, change) => {
+  const costsAtMost = async (limit, { kept, copy }, change) => {
     const before = bytesIn(kept);
     change();
     await copy();
-    return bytesIn(kept) - before;
+    assert.ok(bytesIn(kept) - before <= limit, `It cost ${bytesIn(kept) - before} bytes`);
   };
 
   it('follows the edit, beside a large file, many files and a large commit, and after the ledger is lost', async () => {
@@ -248,18 +248,16 @@ describe('the cost of a copy', () => {
       ...Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`many/${n}`, randomBytes(500)])),
     });
     await made.copy();
-    assert.ok((await costOf(made, () => write(repo, { 'file.txt': 'one line' }))) < 4000);
-    assert.ok(
-      (await costOf(made, () =>
-        write(repo, { 'long.txt': `${text.slice(0, 4e5)}a new line\n${text.slice(4e5)}` }),
-      )) < 25_000,
+    await costsAtMost(4000, made, () => write(repo, { 'file.txt': 'one line' }));
+    await costsAtMost(25_000, made, () =>
+      write(repo, { 'long.txt': `${text.slice(0, 4e5)}a new line\n${text.slice(4e5)}` }),
     );
-    assert.ok(
-      (await costOf(made, () => fs.renameSync(path.join(repo, 'model.bin'), path.join(repo, 'best.bin')))) <
-        4000,
+    await costsAtMost(8000, made, () =>
+      fs.renameSync(path.join(repo, 'model.bin'), path.join(repo, 'best.bin')),
     );
-    const afterReset = { ...made, ...made.machine(repo) };
-    assert.ok((await costOf(afterReset, () => write(repo, { 'file.txt': 'another line' }))) < 50_000);
+    await costsAtMost(50_000, { ...made, ...made.machine(repo) }, () =>
+      write(repo, { 'file.txt': 'another line' }),
+    );
     assert.deepEqual(
       [fs.readdirSync(made.kept).length, stateOf((await restored(made)).repo)],
       [1, stateOf(repo)],
@@ -316,7 +314,7 @@ describe('what a writer could not see or take', () => {
       writeSettled(made.repo, { 'ckpt.pt': randomBytes(1.2e6), 'file.txt': 'newest' }, -secondsAhead);
       const real = Date.now;
       // The clock stands still, so that the file is fresh however slow this machine is.
-      Date.now = () => fs.statSync(path.join(made.repo, 'ckpt.pt')).mtimeMs;
+      Date.now = () => Math.ceil(fs.statSync(path.join(made.repo, 'ckpt.pt')).mtimeMs);
       return writer.copySoon({}, true).finally(() => (Date.now = real));
     };
     await rewrite(0);

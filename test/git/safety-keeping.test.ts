@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { Listing } from '../../src/safety/history/listing';
 import { expiredParts } from '../../src/safety/store/retention';
 import oldCopies from '../fixtures/copies-layout-1.json';
@@ -302,12 +303,13 @@ describe('forget', () => {
     await copy(write(repo, { leak: 'gone', new: 'new' }));
     assert.match(
       (await run('forget', output)).stdout,
-      /^Removed 1 copy.*\nOther copies still hold file\.txt with/,
+      /^Removed 1 copy.*\nOther copies still hold all or some of file\.txt\. To/,
     );
     assert.deepEqual(
       [await holds('made-up'), await holds('new'), (await history()).length],
       [false, true, 2],
     );
+    assert.ok(partsIn(kept).every((part) => !gunzipSync(fs.readFileSync(part)).includes('made-up')));
     assert.match(await fails('forget', output), /has no copy named/);
     assert.match(await fails('forget'), /needs the name of a copy/);
     await json('forget', (await history())[0].name, '--series');

@@ -100,6 +100,7 @@ describe('a key', () => {
     );
     for (const plain of [sameMachine, afterReset])
       assert.match(await plain.fails('rescue'), /are encrypted, and their key is not set here/);
+    await afterReset.history();
     assert.deepEqual(partsIn(kept), before);
     assert.match(await sameMachine.fails('forget', output), /forget its whole series/);
     await sameMachine.json('forget', output, '--series');

@@ -14,7 +14,7 @@ import { sentencesOf, type Warning, type WarningKind } from '../../system/warnin
 import type { CheckoutCopies } from '../checkout-copies';
 import { pathInCopy, pathOnDisk, shownPath } from '../copy-paths';
 import { readLineage } from '../lineage';
-import { changedPaths, lossBetween, pinOn, wayBackAfter } from '../losses';
+import { changedPaths, itemsIn, lossBetween, pinOn, wayBackAfter } from '../losses';
 import { isStoredIn, type LastCopy, type PinnedLoss } from '../store/ledger';
 import type { NewCopy, SeriesChange } from '../store/new-copy';
 import { DESCRIPTION, GUIDE, holdsWork, type Entry } from '../store/record';
@@ -192,10 +192,7 @@ async function compare(
     hasUnseenWork: warnings.some(({ kind }) => !NOT_OURS.includes(kind)),
   };
   const wayBack = wayBackAfter(last, next, loss, circumstances);
-  const holdsNothing = !holdsWork({
-    ...next.summary,
-    deleted: circumstances.isMostlyDeleted ? 0 : next.summary.deleted,
-  });
+  const holdsNothing = circumstances.isMostlyDeleted ? itemsIn(next.summary) === 0 : !holdsWork(next.summary);
   return {
     next: {
       ...next,

@@ -15,6 +15,7 @@ import { LARGE_FILE, type Entry } from '../store/record';
 import { onlyGrew, readableFile, readVersion } from './read-version';
 import { CHANGING, storedVersions, type Survey } from './survey';
 
+const BULKY_FILE = 64_000;
 const CHANGED_MEANWHILE = 'changed while the copy was made';
 
 export interface ArchiveRequest {
@@ -71,7 +72,7 @@ export class CopyArchive implements Archive {
     this.list({
       name,
       mode: 0o600,
-      ...(await this.change.smallFiles.add(content, this.byName.get(name)?.extents)),
+      ...(await this.change.otherEntries.add(content, this.byName.get(name)?.extents)),
     });
   }
 
@@ -86,7 +87,10 @@ export class CopyArchive implements Archive {
     name: string,
     { file, size, recipe }: { file: FileHandle; size: number; recipe: string },
   ): Promise<boolean> {
-    const stored = await this.change.smallFiles.add(readableFile(file, size), this.byName.get(name)?.extents);
+    const stored = await this.change.otherEntries.add(
+      readableFile(file, size),
+      this.byName.get(name)?.extents,
+    );
     this.list({ name, mode: 0o600, stamp: recipe, ...stored });
     return stored.size === size;
   }
@@ -151,7 +155,8 @@ export class CopyArchive implements Archive {
     const { name, source, earlier, details } = placement;
     const { size, ctimeMs } = opened.stats;
     const isLarge = details.path !== undefined && size > LARGE_FILE;
-    const pieces = isLarge ? this.change.largeFile() : this.change.smallFiles;
+    const { smallFiles, bulkyFiles } = this.change;
+    const pieces = isLarge ? this.change.largeFile() : size > BULKY_FILE ? bulkyFiles : smallFiles;
     const { isTorn, ...version } = await readVersion(source, opened, pieces, earlier, signal);
     if (isLarge && isTorn && earlier) return this.carry(name, earlier, CHANGING);
     if (isLarge) await pieces.flush();

@@ -91,18 +91,21 @@ class SiteHistory {
     const gone: Pick<Gone, 'tips' | 'commits'> = { tips: [], commits: 0 };
     for (const { isUnpushed, ...tip } of this.before) {
       if (!isUnpushed || current.has(tip.id)) continue;
-      const stashes = this.site.stashes.map(({ id }) => `^${id}`);
-      const dropped = await this.ask(['rev-list', '--stdin', '--not', '--all'], [tip.id, ...stashes]);
-      const isStash = tip.ref === 'stash';
-      if (
-        dropped.length === 0 ||
-        (await this.livesOn(isStash ? await this.partsOfStash(tip.id) : dropped, isStash))
-      )
-        continue;
-      gone.tips.push(tip);
-      gone.commits += isStash ? 1 : dropped.length;
+      const commits = await this.commitsLostWith(tip);
+      if (commits > 0) gone.tips.push(tip);
+      gone.commits += commits;
     }
     return gone;
+  }
+
+  private async commitsLostWith({ id, ref }: Gone['tips'][number]): Promise<number> {
+    // Git may have pruned the commit already, and can then say nothing of it.
+    if ((await this.git.attempt(['cat-file', '-e', id])).code !== 0) return 1;
+    const stashes = this.site.stashes.map((stash) => `^${stash.id}`);
+    const dropped = await this.ask(['rev-list', '--stdin', '--not', '--all'], [id, ...stashes]);
+    if (dropped.length === 0) return 0;
+    if (ref === 'stash') return Number(!(await this.livesOn(await this.partsOfStash(id), true)));
+    return (await this.livesOn(dropped, false)) ? 0 : dropped.length;
   }
 
   /** An amend or a rebase leaves the changes in new commits, and a soft reset or a popped stash leaves them in the files. */

@@ -123,9 +123,13 @@ async function withoutRoom(
   { allowance }: SurveyRequest,
 ): Promise<ChangedContent[]> {
   const cost = (some: readonly ChangedContent[]) => sumOf(some, (file) => file.cost);
-  const edits = files.filter(({ file }) => file.replacesHead);
-  const others = files.filter(({ file }) => !file.replacesHead);
-  return others.length > 0 ? claimsOver(others, (await allowance(cost(files))) - cost(edits)) : [];
+  // A file that is read again only because its stamp is not known needs no room.
+  const changed = files.filter(
+    ({ earlier, stats }) => earlier?.stamp !== undefined || earlier?.size !== stats.size,
+  );
+  const edits = changed.filter(({ file }) => file.replacesHead);
+  const others = changed.filter(({ file }) => !file.replacesHead);
+  return others.length > 0 ? claimsOver(others, (await allowance(cost(changed))) - cost(edits)) : [];
 }
 
 export async function surveyFiles(work: WorkToCopy, ledger: Ledger, request: SurveyRequest): Promise<Survey> {

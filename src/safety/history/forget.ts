@@ -7,6 +7,7 @@ import { discard, partsIn } from '../store/ledger';
 import { settledId, type PartName } from '../store/names';
 import { rebuildLedger } from '../store/rebuild-ledger';
 import { checkLastCopy } from '../store/reconcile';
+import type { Extent } from '../store/record';
 import { partsOnlyOf } from '../store/retention';
 import { whenDamaged } from '../store/series-reader';
 import type { Copy, Listing } from './listing';
@@ -19,21 +20,25 @@ export async function dismiss(listing: Listing, series: ListedSeries): Promise<v
   await vault.put([await vault.seal('settled', settledId(series.id, series.time), '')]);
 }
 
-/** The files of the forgotten copies whose very content is still in other copies of their series. */
-async function remainingFiles(
+/** The files and editors of the forgotten copies that have content in a piece which other copies need. */
+async function remainingWork(
   listing: Listing,
-  series: ListedSeries,
-  times: ReadonlySet<number>,
+  forgotten: readonly Copy[],
+  removed: readonly PartName[],
 ): Promise<string[]> {
-  const [forgotten, staying] = [new Map<string, string>(), new Set<string>()];
-  for (const { record, time } of await listing.copiesOf(series)) {
-    const entries = record ? await listing.readerOf(series).readEntries(record).catch(whenDamaged([])) : [];
-    for (const { path, sha256 } of entries) {
-      if (!times.has(time)) staying.add(sha256);
-      else if (path) forgotten.set(sha256, shownPath(path));
+  const gone = new Set(removed.map(({ id }) => id));
+  const names = new Set<string>();
+  for (const { record, series } of forgotten) {
+    const reader = listing.readerOf(series);
+    const stays = ({ piece }: Extent) => reader.pieces.has(piece) && !gone.has(piece);
+    for (const { path, editor, extents } of record
+      ? await reader.readEntries(record).catch(whenDamaged([]))
+      : []) {
+      const name = path === undefined ? editor?.name : shownPath(path);
+      if (name !== undefined && extents.some(stays)) names.add(name);
     }
   }
-  return [...new Set([...forgotten].flatMap(([sha256, path]) => (staying.has(sha256) ? [path] : [])))];
+  return [...names];
 }
 
 async function partsToRemove(
@@ -85,8 +90,8 @@ export async function forget(
       await destination.remove(copies.map(({ name }) => name));
       continue;
     }
-    result.remaining.push(...(await remainingFiles(listing, series, times)));
     const parts = await partsToRemove(listing, series, times);
+    if (!isWholeSeries) result.remaining.push(...(await remainingWork(listing, copies, parts)));
     await writer.vaultOf(series).remove(parts);
     if (series.id === listing.ownId) await dropFromLedger(listing, parts);
   }

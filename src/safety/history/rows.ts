@@ -45,7 +45,7 @@ async function changing(listing: Listing, copies: readonly Copy[], path: string)
       record.summary.folder,
     );
     const isDeletion =
-      state === '' && record.summary.changed.includes(shownPath(path)) && record.summary.deleted > 0;
+      state === '' && record.summary.deleted > 0 && record.summary.changed.some(isAmong([shownPath(path)]));
     if (state !== before || isDeletion) found.unshift(copy);
     before = state;
   }

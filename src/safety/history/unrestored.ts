@@ -4,7 +4,7 @@ import { isAlreadyThere } from '../../rescue/restore/restore';
 import type { CheckoutCopies } from '../checkout-copies';
 import { readLineage } from '../lineage';
 import { Presence } from '../presence';
-import { partsIn } from '../store/ledger';
+import { openLossTimes } from '../store/ledger';
 import { bytesIn } from '../store/room';
 import { whenDamaged } from '../store/series-reader';
 import type { Copy, Listing } from './listing';
@@ -49,13 +49,8 @@ export async function unrestoredWork(listing: Listing): Promise<Copy[]> {
   return found;
 }
 
-/** When the latest loss was that is neither minor, nor undone, nor the doing of a restore. Undefined if it is not fresh. */
+/** When the latest real loss was that nobody has undone. Undefined if it is not fresh. */
 export async function freshLossAt({ writer }: CheckoutCopies): Promise<number | undefined> {
-  const parts = partsIn(await writer.local.read());
-  const undone = new Set(parts.filter(({ kind }) => kind === 'undone').map(({ id }) => id));
-  const times = parts.flatMap(({ id, pin }) =>
-    pin && !pin.isMinor && !undone.has(id) && !id.endsWith('_restore') ? [pin.at] : [],
-  );
-  const latest = Math.max(...times);
+  const latest = Math.max(...openLossTimes(await writer.local.read()));
   return Date.now() - latest < LOSS_SHOWN_MS ? latest : undefined;
 }

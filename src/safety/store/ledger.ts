@@ -122,3 +122,12 @@ export function discard(ledger: Ledger, parts: readonly KnownPart[]): void {
 export function isWithin(ms: number, time: number | undefined, now: number): boolean {
   return time !== undefined && now >= time && now - time < ms;
 }
+
+/** When each loss was that is neither minor, nor undone, nor the doing of a restore. */
+export function openLossTimes(ledger: Ledger): number[] {
+  const parts = partsIn(ledger);
+  const undone = new Set(parts.filter(({ kind }) => kind === 'undone').map(({ id }) => id));
+  return parts.flatMap(({ id, pin }) =>
+    pin && !pin.isMinor && !undone.has(id) && !id.endsWith('_restore') ? [pin.at] : [],
+  );
+}

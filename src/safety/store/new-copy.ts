@@ -38,7 +38,10 @@ export class SeriesChange {
   /** A clock that was set back must not make this copy look older than the last. */
   readonly time: number;
   readonly pieces: ReadonlyMap<string, KnownPart>;
+  /** A piece stays while any copy needs any of it, so bulky files share none with source files, bundles or lists. */
   readonly smallFiles: PieceWriter;
+  readonly bulkyFiles: PieceWriter;
+  readonly otherEntries: PieceWriter;
 
   constructor(
     readonly ledger: Ledger,
@@ -57,9 +60,10 @@ export class SeriesChange {
     );
     this.pieces = usablePieces(ledger);
     const small = ledger.last?.entries.filter((entry) => !isLargeFile(entry)) ?? [];
-    this.smallFiles = this.writerFor(
-      small.flatMap(({ extents }) => extents).filter(({ piece }) => this.pieces.has(piece)),
-    );
+    const runs = small.flatMap(({ extents }) => extents).filter(({ piece }) => this.pieces.has(piece));
+    this.smallFiles = this.writerFor(runs);
+    this.bulkyFiles = this.writerFor(runs);
+    this.otherEntries = this.writerFor(runs);
   }
 
   /** A writer for one large file, which its user must flush. */
@@ -68,7 +72,7 @@ export class SeriesChange {
   }
 
   async addCopy({ isClean, ...copy }: NewCopy): Promise<void> {
-    await this.smallFiles.flush();
+    await Promise.all([this.smallFiles, this.bulkyFiles, this.otherEntries].map((writer) => writer.flush()));
     const { ledger, time } = this;
     const lines = await this.linesFor(copy.entries);
     const summary = { ...copy.summary, base: ledger.base?.id ?? null };
