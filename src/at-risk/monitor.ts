@@ -13,7 +13,7 @@ const EDIT_PACE: Pace = { settleMs: 100, minRestMs: 300, restFactor: 20 };
 /** For a change in `.git`, which can alter anything. */
 const FULL_PACE: Pace = { settleMs: 100, minRestMs: 500, restFactor: 16, maxRestMs: 30_000 };
 /** Some time after an edit, for the sizes of ignored folders and for whatever no watcher reported. */
-const SWEEP_PACE: Pace = { settleMs: 15_000, minRestMs: 15_000, restFactor: 100, maxRestMs: 300_000 };
+const SWEEP_PACE: Pace = { settleMs: 60_000, minRestMs: 60_000, restFactor: 100, maxRestMs: 300_000 };
 /** A push or a commit elsewhere than in these and the current branch's folders waits for a sweep or for focus. */
 const MAX_REF_FOLDERS = 50;
 
@@ -95,7 +95,8 @@ export class AtRiskMonitor {
   }
 
   /** The scan once it shows every change that has been reported, so that a safety copy needs none of its own. */
-  async current(): Promise<{ scan: Scan; lookedAt: number } | undefined> {
+  async current(isAfresh: boolean): Promise<{ scan: Scan; lookedAt: number } | undefined> {
+    if (isAfresh) this.fullScans.request();
     await this.edits.flush();
     await this.fullScans.flush();
     return this.scan && { scan: this.scan, lookedAt: this.lookedAt };

@@ -108,13 +108,11 @@ export class Copier {
     return { ...found, leftOut: { ignoredLeftOut, otherLeftOut } };
   }
 
-  /** Makes sure that the destination is the one that it was, and holds what the ledger says. Resolves to whether it does. */
-  async check(isChosenAgain = false): Promise<boolean> {
+  /** Makes sure that the destination is the one that it was, and notes in the ledger what it no longer holds. */
+  async check(isChosenAgain = false): Promise<void> {
     const { destination, writer } = this.copies;
     await destination.prepare?.(isChosenAgain);
     await writer.check(await this.copies.hadOtherKey());
-    const ledger = await writer.local.read();
-    return !ledger.last?.isBroken && !hasUnsent(ledger);
   }
 
   /** How long a paced destination wants to be left alone. */
@@ -173,7 +171,7 @@ export class Copier {
         return [];
       },
     );
-    if (unsent.length === 0 && isChecked) await this.check();
+    if (unsent.length === 0 && isChecked && !inputs.isSweep) await this.check();
     if (!(await writer.local.read()).last?.isBroken)
       return { ...(await this.outcomeOf(captured, inputs, unsent)), notices };
     if (isRetry) throw new Error(`${destination.label} does not keep what is written to it`);

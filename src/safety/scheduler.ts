@@ -10,8 +10,10 @@ const LARGE_FILE_PACE: Pace = { settleMs: 0, minRestMs: 1000, restFactor: 4, max
 const FIRST_RETRY_MS = 2000;
 const LONGEST_RETRY_MS = 60_000;
 const SLOW_AFTER_MS = 15_000;
-/** While there is a copy, the destination is looked at this often, and the key and the owner are read again. */
-const CHECK_EVERY_MS = 50_000;
+/** A sweep finds what no event reported: a change to the work, or a destination that was unmounted or emptied. */
+export const SWEEP_MS = { withEvents: 57_000, withoutEvents: 2000 };
+/** The destination is opened again this often, which reads the key and the owner anew. */
+const REOPEN_MS = 50_000;
 /** From this long before a deadline, no copy waits for its destination's turn. */
 const BEFORE_DEADLINE_MS = 90_000;
 
@@ -19,15 +21,18 @@ export type CopyStatus =
   /** The work may have changed since the last copy. */
   { state: 'pending' | 'slow' } | { state: 'failed'; problem: string } | ({ state: 'current' } & CopyOutcome);
 
+/** Why a round is made. One for a sweep needs a full scan, and the last one makes its own. */
+export type Occasion = 'change' | 'sweep' | 'last';
+
 export interface SchedulerOptions {
   open: () => Promise<Copier>;
-  /** The last copy looks at everything itself, so it gets no scan. */
-  inputs: (isLastChance: boolean) => CopyInputs | Promise<CopyInputs>;
+  inputs: (occasion: Occasion) => CopyInputs | Promise<CopyInputs>;
+  /** How long it is until the next sweep. Undefined for none. */
+  sweepMs: () => number | undefined;
   onStatus: (status: CopyStatus) => void;
   /** Called for each round that reached the destination, also where more work has come meanwhile. */
   onOutcome?: (outcome: CopyOutcome, copier: Copier) => void;
   slowAfterMs?: number;
-  checkEveryMs?: number;
 }
 
 /** Decides when to copy, for the editor and for the command alike. */
@@ -40,7 +45,9 @@ export class CopyScheduler {
   private changes = 0;
   private retryMs = 0;
   private isLastChance = false;
+  private isSweepDue = false;
   private isDisposed = false;
+  private sweep?: NodeJS.Timeout;
   private timer?: NodeJS.Timeout;
   private storeWaiting?: () => Promise<void>;
   private readonly copies = new Pacer(() => this.copy(), COPY_PACE);
@@ -74,6 +81,7 @@ export class CopyScheduler {
   dispose(): void {
     this.isDisposed = true;
     clearTimeout(this.timer);
+    clearTimeout(this.sweep);
     this.copies.dispose();
     this.largeFiles.dispose();
   }
@@ -83,20 +91,30 @@ export class CopyScheduler {
     if (!this.isDisposed) this.options.onStatus(status);
   }
 
-  private after(ms: number, action: () => void): void {
+  private copyAfter(ms: number): void {
     clearTimeout(this.timer);
-    if (!this.isDisposed) this.timer = setTimeout(action, ms);
+    if (!this.isDisposed) this.timer = setTimeout(() => this.copies.request(), ms);
+  }
+
+  private sweepLater(): void {
+    const ms = this.options.sweepMs();
+    if (ms === undefined || this.sweep || this.isDisposed) return;
+    this.sweep = setTimeout(() => {
+      this.sweep = undefined;
+      this.isSweepDue = true;
+      this.recheck();
+    }, ms);
   }
 
   private fail(error: unknown): void {
     this.retryMs = Math.min(LONGEST_RETRY_MS, this.retryMs * 2 || FIRST_RETRY_MS);
     this.openedAt = -Infinity;
     this.set({ state: 'failed', problem: errorMessage(error) });
-    this.after(this.retryMs, () => this.copies.request());
+    this.copyAfter(this.retryMs);
   }
 
   private async openCopier(): Promise<Copier> {
-    if (this.copier && performance.now() - this.openedAt < CHECK_EVERY_MS) return this.copier;
+    if (this.copier && performance.now() - this.openedAt < REOPEN_MS) return this.copier;
     this.copier = await this.options.open();
     this.openedAt = performance.now();
     return this.copier;
@@ -105,10 +123,13 @@ export class CopyScheduler {
   private async copy(): Promise<void> {
     clearTimeout(this.timer);
     const { changes, options, isLastChance } = this;
+    const occasion = isLastChance ? 'last' : this.isSweepDue ? 'sweep' : 'change';
+    this.isSweepDue = false;
     const onSlow = () => this.status.state !== 'failed' && this.set({ state: 'slow' });
     const slow = setTimeout(onSlow, options.slowAfterMs ?? SLOW_AFTER_MS);
     try {
-      const [copier, inputs] = await Promise.all([this.openCopier(), options.inputs(isLastChance)]);
+      const [copier, given] = await Promise.all([this.openCopier(), options.inputs(occasion)]);
+      const inputs = { ...given, isSweep: occasion === 'sweep' };
       const { deadline } = copier.copies.options.place;
       const untilEnd = deadline === null ? Infinity : Date.parse(deadline) - Date.now();
       const isNearEnd = untilEnd > 0 && untilEnd <= BEFORE_DEADLINE_MS;
@@ -119,6 +140,7 @@ export class CopyScheduler {
       this.fail(error);
     } finally {
       clearTimeout(slow);
+      this.sweepLater();
     }
   }
 
@@ -132,21 +154,7 @@ export class CopyScheduler {
     const isDue = isOutdated || outcome.uncovered.some(({ kind }) => kind === 'changed');
     const dueInMs = outcome.dueInMs ?? (isDue ? 0 : undefined);
     if (dueInMs !== undefined)
-      this.after(Math.min(dueInMs, untilLastMinutes > 0 ? untilLastMinutes : dueInMs), () =>
-        this.copies.request(),
-      );
-    else if (outcome.copy) this.checkLater();
-  }
-
-  /** A destination can be unmounted or emptied while no work changes. */
-  private checkLater(): void {
-    const { status } = this;
-    const onChecked = (isIntact: boolean) => {
-      if (!isIntact) this.changed();
-      else if (this.status === status) this.checkLater();
-    };
-    const check = () => this.copier?.check().then(onChecked, (error: unknown) => this.fail(error));
-    this.after(this.options.checkEveryMs ?? CHECK_EVERY_MS, () => void check());
+      this.copyAfter(untilLastMinutes > 0 ? Math.min(dueInMs, untilLastMinutes) : dueInMs);
   }
 
   private async storeLargeFiles(): Promise<void> {

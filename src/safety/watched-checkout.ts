@@ -12,10 +12,7 @@ import { CheckoutCopies } from './checkout-copies';
 import { checkoutTop } from './checkout-identity';
 import { Copier } from './copier';
 import { Presence, type Role } from './presence';
-import { CopyScheduler, type CopyStatus, type SchedulerOptions } from './scheduler';
-
-/** A sweep finds what no event reported. Where there are no events at all, it is the only way to see a change. */
-const SWEEP_MS = { withEvents: 60_000, withoutEvents: 2000 };
+import { CopyScheduler, SWEEP_MS, type CopyStatus, type SchedulerOptions } from './scheduler';
 
 export interface WatchRequest extends Pick<SchedulerOptions, 'onStatus' | 'onOutcome'> {
   /** The real path of the folder. */
@@ -34,7 +31,6 @@ export class WatchedCheckout {
   private readonly watcher: TreeWatcher;
   private readonly scheduler: CopyScheduler;
   private readonly abort = new AbortController();
-  private sweep?: NodeJS.Timeout;
   private isChosenAgain?: boolean;
 
   constructor(
@@ -64,15 +60,20 @@ export class WatchedCheckout {
         this.options = await request.probe(this.abort.signal);
         return new Copier(await CheckoutCopies.open(root, address, surroundings));
       },
-      inputs: async (isLastChance) => {
+      inputs: async (occasion) => {
         const { isChosenAgain } = this;
         this.isChosenAgain = false;
+        const scanned = await this.monitor.current(occasion === 'sweep');
         return {
           ...choices,
           isChosenAgain,
-          scanned: isLastChance || this.includesIgnored ? undefined : await this.monitor.current(),
+          scanned: occasion === 'last' || this.includesIgnored ? undefined : scanned,
         };
       },
+      sweepMs: () =>
+        this.watcher.isIncomplete || this.options.place.givesNoEvents(root)
+          ? SWEEP_MS.withoutEvents
+          : SWEEP_MS.withEvents,
       onStatus,
       onOutcome,
     });
@@ -86,7 +87,6 @@ export class WatchedCheckout {
 
   dispose(): void {
     this.abort.abort();
-    clearTimeout(this.sweep);
     for (const part of [this.watcher, this.monitor, this.scheduler]) part.dispose();
     rmSync(this.presenceFile, { force: true });
   }
@@ -105,13 +105,5 @@ export class WatchedCheckout {
     const inode = attemptOr(0, () => statSync(this.request.root).ino);
     this.watcher.refresh([inode, ...scan.sites.flatMap(({ passedOver }) => passedOver)].join('\0'));
     this.request.onScan?.(scan);
-    const hasEvents = !this.watcher.isIncomplete && !this.options.place.givesNoEvents(this.request.root);
-    this.sweep ??= setTimeout(
-      () => {
-        this.sweep = undefined;
-        this.monitor.poke();
-      },
-      hasEvents ? SWEEP_MS.withEvents : SWEEP_MS.withoutEvents,
-    );
   }
 }

@@ -10,9 +10,7 @@ import { Copier, type CopyOutcome } from './copier';
 import { coverageOf, rootOfEditor, type Coverage } from './coverage';
 import type { ClientStore } from './destinations/computer';
 import { Presence } from './presence';
-import { CopyScheduler } from './scheduler';
-
-const POLL_MS = 3000;
+import { CopyScheduler, SWEEP_MS, type Occasion } from './scheduler';
 
 export interface WindowInputs extends Pick<ScanOptions, 'place' | 'git'> {
   /** Undefined while copies are off. */
@@ -22,7 +20,7 @@ export interface WindowInputs extends Pick<ScanOptions, 'place' | 'git'> {
   window: string;
   readUnsaved: () => Promise<UnsavedEditor[]>;
   /** The window's own scan of its folders, once that is current. */
-  currentScan: () => Promise<TimedScan | undefined>;
+  currentScan: (isAfresh: boolean) => Promise<TimedScan | undefined>;
 }
 
 export interface WindowListener {
@@ -37,7 +35,6 @@ const UNOPENED = { computer: 'your computer', git: 'the repository' };
 export class WindowCopies {
   private schedulers: CopyScheduler[] = [];
   private presenceFiles: string[] = [];
-  private poller?: NodeJS.Timeout;
   private label = '';
   private configured = '';
   private abort = new AbortController();
@@ -85,11 +82,7 @@ export class WindowCopies {
 
   /** An ignored file changed, which matters only where some are asked for. */
   ignoredChanged(): void {
-    if (this.includesIgnored) this.recheck();
-  }
-
-  recheck(): void {
-    for (const scheduler of this.schedulers) scheduler.recheck();
+    if (this.includesIgnored) for (const scheduler of this.schedulers) scheduler.recheck();
   }
 
   async copyNow(): Promise<void> {
@@ -108,7 +101,6 @@ export class WindowCopies {
   dispose(): void {
     this.abort.abort();
     this.abort = new AbortController();
-    clearInterval(this.poller);
     for (const scheduler of this.schedulers.splice(0)) scheduler.dispose();
     for (const file of this.presenceFiles.splice(0)) rmSync(file, { force: true });
   }
@@ -131,25 +123,29 @@ export class WindowCopies {
     const announce = (presence: Presence) =>
       attemptOr([], () => (presence.choose(address, true), [presence.announce('window')]));
     this.presenceFiles = this.presences().flatMap(announce);
-    if (place.roots.some((root) => place.givesNoEvents(root)))
-      this.poller = setInterval(() => this.recheck(), POLL_MS);
   }
 
   private schedulerFor(root: string, address: DestinationAddress): CopyScheduler {
     const { signal } = this.abort;
     const surroundings = () => ({ place: this.inputs().place, git: { ...this.inputs().git, signal } });
-    const inputs = async (isLastChance: boolean) => {
+    const inputs = async (occasion: Occasion) => {
       const { place, currentScan } = this.inputs();
-      // The window's scan covers all its folders, and follows neither ignored files nor a mount that gives no events.
-      const canShareScan =
-        place.roots.length === 1 && !isLastChance && !this.includesIgnored && !place.givesNoEvents(root);
-      return { scanned: canShareScan ? await currentScan() : undefined, unsaved: await this.unsavedIn(root) };
+      // The window's scan covers all its folders, and does not follow ignored files.
+      const canShareScan = place.roots.length === 1 && occasion !== 'last' && !this.includesIgnored;
+      const scanned = canShareScan ? await currentScan(occasion === 'sweep') : undefined;
+      return { scanned, unsaved: await this.unsavedIn(root) };
+    };
+    // With no work to look after, an idle window starts no process.
+    const sweepMs = () => {
+      if (this.inputs().place.givesNoEvents(root)) return SWEEP_MS.withoutEvents;
+      return this.coverage?.copiedAt === undefined ? undefined : SWEEP_MS.withEvents;
     };
     const open = async () =>
       new Copier(await CheckoutCopies.open(root, address, surroundings, this.inputs().store));
     return new CopyScheduler({
       open,
       inputs,
+      sweepMs,
       onStatus: this.listener.onChange,
       onOutcome: this.listener.onOutcome,
     });

@@ -1,11 +1,16 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
+import { BACKGROUND_JOB } from '../../src/cli/background';
 import { fetchedClone, withHistory } from '../support/at-risk';
 import { cliInProcess } from '../support/cli';
 import { sandbox, scratch, write } from '../support/environment';
+import { scriptedGit } from '../support/fake-git';
+import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
 import { steps } from '../support/rescue';
-import { copiesIn } from '../support/safety';
+import { bareRepositoryIn, copiesIn, inSandbox, later, MINUTE, read } from '../support/safety';
+import { becomes } from '../support/wait';
 
 const stopEvent = (cwd, again) => ({
   session_id: 's',
@@ -100,6 +105,57 @@ describe('the stop hook', () => {
       assert.equal((await copyingTo(useless)).decision, 'block');
   });
 
+  it("looks at the whole worktree wherever the agent has gone, and at each file's own fate", async () => {
+    const { repo, remote } = git.cloned({ 'pkg/a/x': '', 'scratch/x': '' });
+    git.run(repo, 'submodule', 'add', '-q', git.cloned().remote, 'inner');
+    steps(repo, 'commit -qm inner', 'push -q');
+    write(repo, { new: '' });
+    const env = { ...sandbox([remote]), CLAUDE_PROJECT_DIR: repo };
+    for (const folder of [
+      ...['pkg/a', 'pkg/removed', 'inner'].map((name) => path.join(repo, name)),
+      scratch(),
+    ])
+      assert.match((await stop('claude', folder, env)).reason, /"new"/, folder);
+
+    const partlyKept = sandbox([remote, repo], { temporaryPaths: [path.join(repo, 'scratch')] });
+    assert.equal(await stop('claude', repo, partlyKept), '');
+    assert.match(
+      (await stop('claude', write(repo, { 'scratch/x': 'edit' }), partlyKept)).reason,
+      /"scratch\/x"/,
+    );
+  });
+
+  it('holds for the edit of a tracked secret that no copy may have, and tells the user why', async () => {
+    const { repo, env } = inSandbox({ '.env': 'placeholder' });
+    const { decision, systemMessage } = await stop('claude', write(repo, { '.env': 'made-up' }), env);
+    assert.deepEqual(
+      [decision, /^Run Context: .*\.env looks like a secret/.test(systemMessage)],
+      ['block', true],
+    );
+  });
+
+  it('answers Copilot in VS Code in the field that it reads', async () => {
+    const { repo, remote } = git.cloned();
+    const input = JSON.stringify(stopEvent(write(repo, { new: '' }), false));
+    const { stdout } = await cliInProcess(['at-risk', '--hook', 'copilot'], {
+      env: sandbox([remote]),
+      input,
+    });
+    const { hookEventName, decision } = JSON.parse(stdout).hookSpecificOutput;
+    assert.deepEqual([hookEventName, decision], ['Stop', 'block']);
+  });
+
+  posixOnly('needs a shell')('holds when it cannot finish in time', async () => {
+    const { repo, remote } = git.cloned();
+    const { folder } = scriptedGit(`case "$*" in *status*) exec sleep 600;; esac; exec ${git.program} "$@"`);
+    const { stdout } = await cliInProcess(['at-risk', '--hook', 'codex'], {
+      env: { ...sandbox([remote]), PATH: folder },
+      input: AGENTS.codex[0](repo, false),
+      hookLimitMs: 500,
+    });
+    assert.match(JSON.parse(stdout).reason, /could not be checked/);
+  });
+
   it('does not wait for input from a terminal', async () =>
     assert.match(
       (await cliInProcess(['at-risk', '--hook', 'claude'], { isTTY: true })).stderr,
@@ -116,6 +172,58 @@ describe('the stop hook', () => {
       const { status, stdout, stderr } = await cliInProcess(['at-risk', '--hook', ...args], { input });
       assert.deepEqual([status, stdout], [0, '']);
       assert.match(stderr, cause);
+    }
+  });
+});
+
+describe('the tool hook', () => {
+  const beforeTool = async (agent, { repo, env }) =>
+    assert.deepEqual(
+      await cliInProcess(['rescue', '--hook', agent], { env, input: AGENTS[agent][0](repo, false) }),
+      {
+        status: 0,
+        stdout: '',
+        stderr: '',
+      },
+    );
+
+  for (const agent of Object.keys(AGENTS)) {
+    it(`copies before a tool of ${agent} runs, and says nothing`, async () => {
+      const made = inSandbox();
+      await beforeTool(agent, made);
+      steps(made.repo, 'reset -q --hard');
+      await made.json('undo');
+      assert.equal(read(made.repo, 'file.txt'), 'edit');
+    });
+  }
+
+  it('does nothing without a destination', async () => {
+    const XDG_STATE_HOME = scratch();
+    await beforeTool('claude', { repo: inSandbox().repo, env: { ...sandbox(), XDG_STATE_HOME } });
+    assert.deepEqual(fs.readdirSync(XDG_STATE_HOME), []);
+  });
+
+  it('leaves the sending to a process of its own', async () => {
+    const made = inSandbox({}, { to: (kept) => `git+${bareRepositoryIn(kept)}` });
+    await beforeTool('claude', made);
+    steps(made.repo, 'reset -q --hard');
+    const other = made.next();
+    await becomes(async () => (await other.history()).map(({ changed }) => changed), [['file.txt']]);
+  });
+
+  it('has that process send what was captured while the destination was away, and copy what had to wait', async () => {
+    const { repo, kept, env, copy, fails, next } = inSandbox();
+    await copy();
+    fs.renameSync(kept, `${kept}-away`);
+    await fails('rescue', write(repo, { captured: '' }));
+    fs.renameSync(`${kept}-away`, kept);
+    write(repo, { waited: '' });
+    for (const [job, changed] of [
+      ['send', 'captured'],
+      ['copy', 'waited'],
+    ]) {
+      await later(MINUTE, () => cliInProcess(['rescue', repo], { env: { ...env, [BACKGROUND_JOB]: job } }));
+      assert.deepEqual((await next().history())[0].changed, [changed]);
     }
   });
 });

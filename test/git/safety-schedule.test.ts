@@ -1,120 +1,176 @@
 // When copies are made: under --watch, and in a window.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import path from 'node:path';
 import { addressFor, offerKey, shouldOffer } from '../../src/safety/consent';
-import { ComputerDestination } from '../../src/safety/computer-destination';
-import { Copier } from '../../src/safety/copier';
 import { CopyScheduler } from '../../src/safety/scheduler';
 import { WindowCopies } from '../../src/safety/window-copies';
 import { built } from '../support/built';
 import { cliInProcess } from '../support/cli';
-import { sandbox, write } from '../support/environment';
+import { sandbox, scratch, write } from '../support/environment';
 import { posixOnly } from '../support/gates';
-import { filesIn, optionsFor } from '../support/rescue';
-import { clientStore, copiesIn, inSandbox } from '../support/safety';
+import { filesIn, optionsFor, steps } from '../support/rescue';
+import { clientStore, COMPUTER, copiesIn, inSandbox, whileWatching, writeSettled } from '../support/safety';
 import { becomes } from '../support/wait';
 
+const changedLast = async ({ history }) => (await history())[0]?.changed;
+
 describe('rescue --watch', () => {
-  it('copies each change, says when the folder is gone, and goes on when it is back', async () => {
-    const [{ repo, kept, env }, abort] = [inSandbox(), new AbortController()];
-    const running = cliInProcess(['rescue', repo, '--to', kept, '--watch'], { env, signal: abort.signal });
-    try {
-      await becomes(() => running.result.stdout, /until stopped\n\S+ Copied 1 file/);
+  it('copies each change, says when the folder is gone, and goes on when it is back', () => {
+    const made = inSandbox();
+    const { repo, kept } = made;
+    return whileWatching(made, async (output) => {
       fs.renameSync(kept, `${kept}-away`);
       write(repo, { new: '' });
-      await becomes(() => running.result.stderr, /No copy was made: .* is gone\. Trying again/);
+      await becomes(() => output.stderr, /No copy was made: .* is gone.*Trying again/);
       fs.renameSync(`${kept}-away`, kept);
-      await becomes(() => running.result.stdout, /Copied 2 files/);
-    } finally {
-      abort.abort();
-    }
-    assert.deepEqual([(await running).status, copiesIn(kept).length], [0, 2]);
+      await becomes(() => output.stdout, /Copied 2 files/);
+    });
+  });
+
+  it('sees a wipe, and stores a large file in a turn of its own', () => {
+    const made = inSandbox();
+    return whileWatching(made, async () => {
+      steps(made.repo, 'reset -q --hard');
+      await becomes(async () => (await made.history()).at(-1).lost, ['file.txt']);
+      writeSettled(made.repo, { 'model.bin': randomBytes(9e6) });
+      await becomes(() => changedLast(made), ['model.bin']);
+    });
+  });
+
+  it('misses no edit in a folder that was made, moved or no longer ignored a moment ago', () => {
+    const made = inSandbox({ '.gitignore': 'later/\n' });
+    const { repo } = made;
+    write(repo, { 'later/a': 'one' });
+    return whileWatching(made, async () => {
+      const isCopied = async (name, text) => {
+        write(repo, { [name]: text });
+        await becomes(async () => (await made.exported()).read(`repositories/1/files/${name}`), text);
+      };
+      await isCopied('new/deep/er/a', 'one');
+      fs.renameSync(path.join(repo, 'new'), path.join(repo, 'moved'));
+      await isCopied('moved/deep/er/a', 'two');
+      await isCopied('moved/deep/er/a', 'three');
+      await isCopied('.gitignore', 'other/\n');
+      await isCopied('later/a', 'four');
+    });
+  });
+
+  it('misses no edit after a burst of 50,000 events', () => {
+    const made = inSandbox();
+    return whileWatching(made, async () => {
+      // Nothing reads the system's queue meanwhile, so it overflows, and the last events are dropped.
+      const files = ['one', 'two'].map((name) => fs.openSync(path.join(made.repo, name), 'w'));
+      for (let count = 0; count < 50_000; count++) fs.writeSync(files[count % 2], 'x', 0);
+      files.forEach((file) => fs.closeSync(file));
+      for (const text of ['in the burst', 'after it']) {
+        write(made.repo, { 'unseen/a': text });
+        await becomes(async () => (await made.exported()).read('repositories/1/files/unseen/a'), text);
+      }
+    });
   });
 
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
     posixOnly('needs signals')(`makes a last copy on ${signal}`, async () => {
-      const { repo, kept, env } = inSandbox();
-      const child = spawn(
-        process.execPath,
-        [built('src/cli'), 'rescue', repo, '--to', kept, '--watch', '--json'],
-        { env: { ...process.env, ...env }, timeout: 60_000 },
-      );
+      const { repo, env, exported } = inSandbox();
+      const child = spawn(process.execPath, [built('src/cli'), 'rescue', repo, '--watch', '--json'], {
+        env: { ...process.env, ...env },
+        timeout: 60_000,
+      });
       await once(child.stdout, 'data');
       write(repo, { last: '' });
       child.kill(signal);
-      assert.deepEqual(
-        [await once(child, 'exit'), filesIn(copiesIn(kept).at(-1))],
-        [
-          [0, null],
-          ['file.txt', 'last'],
-        ],
-      );
+      assert.deepEqual(await once(child, 'exit'), [0, null]);
+      assert.deepEqual(filesIn((await exported()).file), ['file.txt', 'last']);
     });
   }
+
+  it('ends with 1 when its last copy fails', async () => {
+    const { repo, env } = inSandbox();
+    const abort = new AbortController();
+    const running = cliInProcess(['rescue', repo, '--to', __filename, '--watch'], {
+      env,
+      signal: abort.signal,
+    });
+    await becomes(() => running.result.stderr, /is not a folder/).finally(() => abort.abort());
+    assert.equal((await running).status, 1);
+  });
 });
 
 describe('the scheduler', () => {
   let scheduler;
   afterEach(() => scheduler.dispose());
+  const schedule = (copier, options = {}) =>
+    (scheduler = new CopyScheduler({
+      open: async () => copier,
+      inputs: () => ({}),
+      sweepMs: () => undefined,
+      onStatus: () => undefined,
+      ...options,
+    }));
 
   it('shows a hung destination as slow, and never as copied', async () => {
-    const { repo, options, destination } = inSandbox();
-    const [states, gate] = [[], new EventTarget()];
-    const released = once(gate, 'open');
-    const hung = Object.create(destination, {
-      put: { value: (...args) => released.then(() => destination.put(...args)) },
-    });
-    scheduler = new CopyScheduler(new Copier(repo, hung), {
-      inputs: () => ({ options }),
-      onStatus: ({ state }) => states.push(state),
-      slowAfterMs: 1,
-    });
+    const copier = await inSandbox().copier();
+    const [states, gate, { destination }] = [[], new EventTarget(), copier.copies];
+    const [released, put] = [once(gate, 'open'), destination.put.bind(destination)];
+    destination.put = (...args) => released.then(() => put(...args));
+    schedule(copier, { onStatus: ({ state }) => states.push(state), slowAfterMs: 1 });
     await becomes(() => states, ['slow']);
     gate.dispatchEvent(new Event('open'));
     await becomes(() => states, ['slow', 'current']);
   });
 
-  it("shows a copy on the user's computer only once the store has kept it, and else makes it again", async () => {
-    const { repo, options } = inSandbox();
-    const [values, heldWhenCurrent] = [new Map(), []];
-    const store = clientStore(values);
-    let writes = 0;
-    // Another window's update replaces the first copy, just after that was read back.
-    const update = async (key, value) => {
-      await store.update(key, value);
-      if (++writes === 1) setImmediate(() => values.clear());
-    };
-    scheduler = new CopyScheduler(new Copier(repo, new ComputerDestination({ ...store, update })), {
-      inputs: () => ({ options }),
-      onStatus: ({ state }) => state === 'current' && heldWhenCurrent.push([writes, values.size]),
+  it('finds with a sweep an edit that no event reported, and a destination that has gone', async () => {
+    const made = inSandbox();
+    schedule(await made.copier(), { sweepMs: () => 1 });
+    await becomes(() => scheduler.status.state, 'current');
+    write(made.repo, { unreported: '' });
+    await becomes(() => changedLast(made), ['unreported']);
+    fs.renameSync(made.kept, `${made.kept}-away`);
+    await becomes(() => String(scheduler.status.problem), /is gone/);
+  });
+
+  it('fails when a large file has its turn and the destination refuses it', async () => {
+    const made = inSandbox();
+    writeSettled(made.repo, { 'model.bin': randomBytes(9e6) });
+    const [copier, problems] = [await made.copier(), new Set()];
+    schedule(copier, {
+      onOutcome: () => (copier.copies.destination.put = () => Promise.reject(new Error('No more'))),
+      onStatus: ({ problem }) => problems.add(problem),
     });
-    await becomes(() => heldWhenCurrent, [[2, 1]]);
+    await becomes(() => problems.has('No more'), true);
+  });
+
+  it("shows a copy on the user's computer only once the store has kept it, and else makes it again", async () => {
+    const [values, heldWhenCurrent] = [new Map(), []];
+    let rounds = 0;
+    schedule(await inSandbox().copier(COMPUTER, clientStore(values)), {
+      // Another window's update replaces the first copy, just after that was read back.
+      onOutcome: () => ++rounds === 1 && values.clear(),
+      onStatus: ({ state }) => state === 'current' && heldWhenCurrent.push(values.size > 0),
+    });
+    await becomes(() => heldWhenCurrent, [true]);
   });
 
   it("does not count a copy on the user's computer sooner for being asked again", async () => {
-    const { repo, options } = inSandbox();
-    const slow = Object.assign(new ComputerDestination(clientStore()), { flushMs: 3_600_000 });
-    scheduler = new CopyScheduler(new Copier(repo, slow), {
-      inputs: () => ({ options }),
-      onStatus: () => undefined,
-    });
-    await scheduler.copyNow();
-    assert.deepEqual([await scheduler.copyNow(), (await slow.list()).length], [{ state: 'pending' }, 1]);
+    const copier = await inSandbox().copier(COMPUTER, clientStore());
+    copier.copies.destination.flushMs = 3_600_000;
+    await schedule(copier).copyNow();
+    assert.deepEqual(await scheduler.copyNow(), { state: 'pending' });
   });
 
   it("copies before a deadline, whatever the destination's pace", async () => {
-    const { repo, kept, env, destination } = inSandbox();
-    const paced = Object.create(destination, { minIntervalMs: { value: 3_600_000 } });
-    let options = optionsFor(repo, { env });
-    scheduler = new CopyScheduler(new Copier(repo, paced), {
-      inputs: () => ({ options }),
-      onStatus: () => undefined,
-    });
+    const { repo, kept, env, options, copier } = inSandbox();
+    const paced = await copier();
+    paced.copies.destination.minIntervalMs = 3_600_000;
+    schedule(paced);
     await becomes(() => scheduler.status.state, 'current');
-    options = optionsFor(write(repo, { last: '' }), {
-      env: { ...env, RUN_CONTEXT_DEADLINE: new Date(Date.now() + 92_000).toISOString() },
+    const RUN_CONTEXT_DEADLINE = new Date(Date.now() + 92_000).toISOString();
+    Object.assign(options, {
+      place: optionsFor(write(repo, { last: '' }), { env: { ...env, RUN_CONTEXT_DEADLINE } }).place,
     });
     scheduler.changed();
     await becomes(() => copiesIn(kept).length, 2);
@@ -123,50 +179,49 @@ describe('the scheduler', () => {
 
 describe("a window's copies", () => {
   const NO_ANSWER = { toComputer: false, isOff: false, declined: [] };
-  let copies;
-  afterEach(() => copies?.dispose());
+  const windows = [];
+  afterEach(() => windows.splice(0).forEach((copies) => copies.dispose()));
   function open(
     repo,
     env,
     { consent = NO_ANSWER, trusted = true, store = clientStore(), unsaved = [] } = {},
   ) {
-    const options = optionsFor(repo, { env, git: { trusted } });
+    const options = optionsFor(repo, { env, git: { trusted, env: { ...process.env, ...env } } });
     const inputs = {
       ...options,
       store,
+      window: String(windows.length),
       address: addressFor(options.place, consent, true),
       readUnsaved: async () => unsaved,
+      currentScan: async () => undefined,
     };
-    copies = new WindowCopies(
-      () => inputs,
-      () => undefined,
-    );
+    const copies = new WindowCopies(() => inputs, { onChange: () => undefined, onOutcome: () => undefined });
     copies.configure();
-    return store;
+    windows.push(copies);
+    return { copies, store, inputs };
   }
+  const isCurrent = ({ copies }) => becomes(() => copies.coverage.state, 'current');
 
   it('do nothing before consent, after Turn Off, without trust, or on a laptop that was not asked', async () => {
     const { repo, kept, env } = inSandbox();
-    const declared = sandbox([kept], { safetyCopies: { to: kept } });
-    const toComputer = { consent: { ...NO_ANSWER, toComputer: true } };
     for (const [variables, options] of [
-      [env, {}],
-      [declared, { consent: { ...NO_ANSWER, isOff: true } }],
-      [declared, { trusted: false }],
-      [{}, toComputer],
+      [sandbox([kept]), {}],
+      [env, { consent: { ...NO_ANSWER, isOff: true } }],
+      [env, { trusted: false }],
+      [{}, { consent: { ...NO_ANSWER, toComputer: true } }],
     ]) {
-      const store = open(repo, variables, options);
+      const { copies, store } = open(repo, variables, options);
       copies.changed();
       await copies.copyNow();
       assert.deepEqual([copies.coverage, store.keys(), fs.readdirSync(kept)], [undefined, [], []]);
     }
   });
 
-  it('are offered once, where work is known to be lost', () => {
-    const { repo, options } = inSandbox();
-    const offers = (place, consent, doomed = 1) =>
-      shouldOffer(place, { ...NO_ANSWER, ...consent }, true, doomed);
-    const { place } = options;
+  it('are offered until that is declined, where work is known to be lost', () => {
+    const { repo } = inSandbox();
+    const { place } = optionsFor(repo, { env: sandbox() });
+    const offers = (where, consent, doomed = 1) =>
+      shouldOffer(where, { ...NO_ANSWER, ...consent }, true, doomed);
     assert.equal(offers(place, {}), true);
     const refusals = [
       offers(place, {}, 0),
@@ -178,32 +233,73 @@ describe("a window's copies", () => {
   });
 
   it('hold unsaved editors, and count as copied only while nothing has changed', async () => {
-    const { repo, env } = inSandbox();
     const unsaved = [{ name: 'Untitled-1', text: 'one' }];
-    const store = open(repo, env, { consent: { ...NO_ANSWER, toComputer: true }, unsaved });
-    await becomes(() => copies.coverage.state, 'current');
+    const window = open(inSandbox().repo, sandbox(), {
+      consent: { ...NO_ANSWER, toComputer: true },
+      unsaved,
+    });
+    const { copies, store } = window;
+    await isCurrent(window);
     unsaved[0] = { name: 'Untitled-1', text: 'two' };
     copies.changed();
     assert.equal(copies.coverage.state, 'pending');
-    await copies.copyNow();
-    assert.equal(store.keys().length, 2);
-    await becomes(() => [copies.coverage.state, store.keys().length], ['current', 2]);
+    await isCurrent(window);
+    const records = store.keys().filter((key) => key.endsWith('.copy'));
+    assert.deepEqual([records.length, copies.opened[0].destination.kind], [2, 'computer']);
+  });
+
+  it('make one series with another window, a watcher and a hook, and copy nothing twice', async () => {
+    const made = inSandbox();
+    const { repo, kept, env, history } = made;
+    await whileWatching(made, async () => {
+      const both = ['one', 'two'].map((text) =>
+        open(repo, env, { unsaved: [{ name: `Untitled-${text}`, text }] }),
+      );
+      await Promise.all(both.map(isCurrent));
+      const before = copiesIn(kept).length;
+      write(repo, { new: '' });
+      const hook = cliInProcess(['rescue', '--hook', 'claude'], {
+        env,
+        input: JSON.stringify({ cwd: repo }),
+      });
+      await Promise.all([hook, ...both.map(({ copies }) => copies.copyNow())]);
+      const [{ counts }] = await history();
+      assert.deepEqual(
+        [fs.readdirSync(kept).length, copiesIn(kept).length - before, counts.files, counts.unsaved],
+        [1, 1, 2, 2],
+      );
+    });
+  });
+
+  it("give an agent's hook their destination, until they are turned off", async () => {
+    const [{ repo, remote, kept }, XDG_STATE_HOME] = [inSandbox(), scratch()];
+    const window = open(repo, { ...sandbox([remote, kept], { safetyCopies: { to: kept } }), XDG_STATE_HOME });
+    await isCurrent(window);
+    const copiesAfterHook = async (name) => {
+      const input = JSON.stringify({ cwd: write(repo, { [name]: '' }) });
+      await cliInProcess(['rescue', '--hook', 'claude'], { env: { XDG_STATE_HOME }, input });
+      return copiesIn(kept).length;
+    };
+    assert.equal(await copiesAfterHook('one'), 2);
+    window.inputs.address = undefined;
+    window.copies.configure();
+    assert.equal(await copiesAfterHook('two'), 2);
   });
 
   it('follow an ignored file that is asked for', async () => {
-    const { repo, kept } = inSandbox({ '.gitignore': 'data/\n' });
-    open(write(repo, { 'data/a': '1' }), sandbox([kept], { safetyCopies: { to: kept, include: ['data'] } }));
-    await becomes(() => copies.coverage.state, 'current');
-    write(repo, { 'data/a': '2' });
-    copies.ignoredChanged();
-    await becomes(() => copiesIn(kept).length, 2);
+    const made = inSandbox({ '.gitignore': 'data/\n' }, { settings: { include: ['data'] } });
+    const window = open(write(made.repo, { 'data/a': '1' }), made.env);
+    await isCurrent(window);
+    write(made.repo, { 'data/a': '2' });
+    window.copies.ignoredChanged();
+    await becomes(() => changedLast(made), ['data/a']);
   });
 
   it('show a forbidden or temporary destination as such', async () => {
     const { repo, kept } = inSandbox();
-    open(repo, sandbox([], { safetyCopies: { to: kept, allow: [] } }));
-    assert.match(copies.coverage.problem, /not allowed here/);
-    open(repo, sandbox([], { safetyCopies: { to: kept } }));
-    await becomes(() => copies.coverage.state, 'temporary');
+    const forbidden = open(repo, sandbox([], { safetyCopies: { to: kept, allow: [] } }));
+    await becomes(() => String(forbidden.copies.coverage.problem), /not allowed here/);
+    const temporary = open(repo, sandbox([], { safetyCopies: { to: kept } }));
+    await becomes(() => temporary.copies.coverage.state, 'temporary');
   });
 });

@@ -3,11 +3,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CheckoutCopies } from '../../src/safety/checkout-copies';
 import { Copier } from '../../src/safety/copier';
+import { Presence } from '../../src/safety/presence';
 import { cliInProcess, cliJson } from './cli';
 import { sandbox, scratch, write } from './environment';
 import { git } from './git';
 import { freshTarget, optionsFor, unpack } from './rescue';
 import { fingerprint } from './trees';
+import { becomes } from './wait';
 
 /** The files of one kind in a folder of copies, oldest first. */
 export const partsIn = (folder, kind = '') =>
@@ -103,6 +105,24 @@ export function inSandbox(files = {}, { to = (kept) => kept, settings = {}, vari
   write(repo, { 'file.txt': 'edit' });
   return { ...machine(repo), remote, kept, machine, next: (more = {}) => machine(freshTarget(remote), more) };
 }
+
+/** Runs `--watch` in this process from its first copy on, until `action` is done. That gets the output so far. */
+export async function whileWatching({ repo, env }, action) {
+  const abort = new AbortController();
+  const running = cliInProcess(['rescue', repo, '--watch'], { env, signal: abort.signal });
+  try {
+    await becomes(() => running.result.stdout, /until stopped\n\S+ Copied/);
+    await action(running.result);
+  } finally {
+    abort.abort();
+    await running;
+  }
+  assert.equal((await running).status, 0, running.result.stderr);
+}
+
+/** The process ids of a checkout's background copiers. */
+export const backgroundCopiers = ({ repo, options }) =>
+  new Presence(repo, options.git.env).living().map(({ file }) => Number(path.basename(file).split('-')[1]));
 
 export function bareRepositoryIn(folder) {
   git.run(folder, 'init', '-q', '--bare', 'safe.git');

@@ -51,7 +51,7 @@ describe('the command line', () => {
     [['--force'], 2, /only with rescue/],
     [['--json', '--format', 'env'], 2, /--format can't go with --json/],
     [['--format', 'xml'], 2, /--format takes env, github, otel/],
-    [['restore'], 2, /needs a rescue FILE, or --from DEST/],
+    [['restore'], 2, /No destination is known for this folder\. Name one with --from DEST/],
     [['rescue', '-o', 'r', '--max-size', 'big'], 2, /--max-size must be a size/],
     [['resque', '.'], 2, /Unknown command resque/],
     [['id', '.', '.'], 2, /Only one folder/],
@@ -78,9 +78,10 @@ describe('the command line', () => {
     }
   });
 
-  it('still describes a folder that is called restore', () => {
-    const cwd = write(scratch(), { 'restore/a': '' });
-    assert.equal(JSON.parse(cli(['restore', '--json'], {}, cwd).stdout).workspace.name, 'restore');
+  it("takes a command's name for the command, and a path for a folder of that name", () => {
+    const cwd = write(scratch(), { 'status/a': '' });
+    assert.equal(JSON.parse(cli(['status', '--json'], {}, cwd).stdout).copying, false);
+    assert.equal(JSON.parse(cli(['./status', '--json'], {}, cwd).stdout).workspace.name, 'status');
   });
 
   it('says on a terminal that it made a file for the id', async () =>

@@ -56,12 +56,16 @@ describe('the config file', () => {
 
   it('reads the same with comments, trailing commas, CRLF and a byte order mark', () => {
     const typed = `\ufeff// Ours\r\n${JSON.stringify(SAMPLE, null, '\t').replace(/\n}$/, ', /* end */\n}').replaceAll('\n', '\r\n')}`;
-    assert.deepEqual(placeWith(typed).facts.declared.safetyCopies, {
-      to: { kind: 'folder', where: SAMPLE.safetyCopies.to },
-      maxSize: 100e6,
-      include: [],
-      allow: ['folder'],
-    });
+    const { to, maxSize, include, allow } = placeWith(typed).facts.declared.safetyCopies;
+    assert.deepEqual(
+      { to, maxSize, include, allow },
+      {
+        to: { kind: 'folder', where: SAMPLE.safetyCopies.to },
+        maxSize: 100e6,
+        include: [],
+        allow: ['folder'],
+      },
+    );
   });
 
   it('reads a fixed word the same with capitals and stray spaces', () => {

@@ -8,7 +8,7 @@ import { copiesText } from '../../src/present/headline';
 import { panelHtml } from '../../src/present/panel';
 import { jsonReport, markdownReport } from '../../src/present/report';
 import { DEFAULT_FORMAT, repositoryItem } from '../../src/present/repository-item';
-import { gapLabel } from '../../src/present/rescue';
+import { gapLabel } from '../../src/present/history';
 import { timeLeft } from '../../src/present/words';
 import { withoutLinks } from '../../src/system/text';
 import { LAYER, NOW, mount, placeOf, sceneOf, snapshotOf } from '../support/facts';
@@ -93,12 +93,16 @@ describe('the environment item', () => {
     ['$(history) Sandbox · copying', SANDBOX, copying('pending')],
     ['$(check) Sandbox · copied 07:00', SANDBOX, copying('current', 0)],
     ['$(warning) Sandbox · 1 at risk warning', SANDBOX, copying('current', 1)],
-    ...['failed', 'slow', 'temporary'].map((state) => [
+    ...['slow', 'temporary'].map((state) => [
       '$(warning) Sandbox · 3 at risk warning',
       SANDBOX,
       copying(state),
     ]),
-    ['$(warning) no copy warning', {}, { ...copying('failed'), alarm: null }],
+    ['$(error) Sandbox · copies failing warning', SANDBOX, copying('failed')],
+    ['$(error) copies failing warning', {}, { ...copying('failed'), alarm: null }],
+    ['$(warning) no copy warning', {}, { ...copying('temporary'), alarm: null }],
+    ['$(discard) undo loss warning', {}, { history: { lossAt: NOW } }],
+    ['$(cloud-download) work waiting', {}, { history: { waiting: 2 } }],
   ];
   for (const [text, row, shown] of ROWS) {
     it(text ?? `is hidden for ${JSON.stringify(row)}`, () => {

@@ -43,6 +43,12 @@ const SURFACE = {
   rescue: async () => fieldsOf(await json(['rescue', withFile(), '-o', path.join(scratch(), 'r')])),
   ciRun: async () => fieldsOf((await json([scratch()], { CI: 'true' })).ciRun),
   safetyCopy: async () => fieldsOf(await json(['rescue', withFile(), '--to', scratch()])),
+  history: async () => {
+    const kept = scratch();
+    await json(['rescue', withFile(), '--to', kept]);
+    return fieldsOf((await json(['history', '--all', '--from', kept])).copies[0]);
+  },
+  status: async () => fieldsOf(await json(['status', withFile()])),
   restore: async () => {
     const { output } = await json(['rescue', withFile(), '-o', path.join(scratch(), 'r')]);
     return fieldsOf(await json(['restore', output, '--into', scratch()]));

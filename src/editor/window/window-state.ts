@@ -139,7 +139,7 @@ export class WindowState {
       store: this.clientStore,
       window: shortHash(this.extension.storageUri?.fsPath ?? '', 12),
       readUnsaved: () => readUnsaved(place),
-      currentScan: async () => this.atRisk.monitor?.current(),
+      currentScan: async (isAfresh: boolean) => this.atRisk.monitor?.current(isAfresh),
     };
   }
 

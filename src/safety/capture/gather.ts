@@ -29,6 +29,8 @@ export interface CopyInputs extends Choices {
   unsaved?: { window: string; editors: readonly UnsavedEditor[] };
   /** A scan of the opened folder that is current, which spares another. */
   scanned?: TimedScan;
+  /** Nothing says that the work has changed, so a destination that was checked lately is left alone. */
+  isSweep?: boolean;
   /** The user has just chosen the destination, so it may start afresh. */
   isChosenAgain?: boolean;
   /** Writes a copy even of a checkout that has no work, so that it can be pinned. */

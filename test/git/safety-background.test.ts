@@ -1,0 +1,191 @@
+// start, stop and status.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { BACKGROUND_JOB } from '../../src/cli/background';
+import { appendToLog, logOf } from '../../src/safety/background';
+import { Presence } from '../../src/safety/presence';
+import { built } from '../support/built';
+import { cliInProcess } from '../support/cli';
+import { sandbox, scratch, write } from '../support/environment';
+import { isRunning } from '../support/fake-git';
+import { linuxOnly, posixOnly } from '../support/gates';
+import { git } from '../support/git';
+import { filesIn, steps } from '../support/rescue';
+import { backgroundCopiers, commandsIn, copiesIn, inSandbox, read } from '../support/safety';
+import { fingerprint } from '../support/trees';
+import { becomes } from '../support/wait';
+
+const statusOf = async ({ run }) => {
+  const { status, stdout } = await run('status', '--json');
+  return { exit: status, ...JSON.parse(stdout) };
+};
+
+describe('a background copier', () => {
+  const started = [];
+  const stoppedLater = (made) => (started.push(made), made);
+  afterEach(async () => {
+    for (const { run } of started.splice(0)) await run('stop');
+  });
+
+  posixOnly('needs process groups')(
+    'outlives its terminal, is started once, and makes a last copy when it is stopped',
+    async () => {
+      const made = stoppedLater(inSandbox());
+      const { repo, env, run, exported } = made;
+      const terminal = spawn('sh', ['-c', '"$0" "$1" start; read line', process.execPath, built('src/cli')], {
+        cwd: repo,
+        env: { ...process.env, ...env },
+        detached: true,
+      });
+      assert.match(String(await once(terminal.stdout, 'data')), /^Copying .* in the background/);
+      process.kill(-terminal.pid, 'SIGHUP');
+      await once(terminal, 'exit');
+
+      assert.match((await run('start', '--to', scratch())).stdout, /being copied already, to another place/);
+      const [pid, ...others] = backgroundCopiers(made);
+      write(repo, { new: '' });
+      await becomes(async () => (await statusOf(made)).exit, 0);
+      assert.match((await run()).stdout, /Safety copies are on\. No work is waiting\./);
+
+      write(repo, { last: '' });
+      assert.deepEqual([(await run('stop')).stdout, others], ['Made a last copy, and stopped.\n', []]);
+      assert.deepEqual(filesIn((await exported()).file), ['file.txt', 'last', 'new']);
+      await becomes(() => isRunning(pid), false);
+    },
+  );
+
+  it('follows worktrees that come and go, logs its copies, and is stopped from any of them', async () => {
+    const { repo, env, machine, history } = inSandbox();
+    const presence = new Presence(repo, { ...process.env, ...env });
+    presence.choose(machine(repo).options.place.facts.declared.safetyCopies.to, true);
+    const running = cliInProcess(['start', repo], { env: { ...env, [BACKGROUND_JOB]: 'copy' } });
+    const [one, two] = ['one', 'two'].map((name) => path.join(repo, '..', name));
+    for (const folder of [one, two]) {
+      git.run(repo, 'worktree', 'add', '-q', '--detach', folder);
+      write(folder, { theirs: '' });
+      await becomes(async () => (await history()).some((row) => row.folder === folder), true);
+    }
+    git.run(repo, 'worktree', 'remove', '--force', one);
+    await becomes(() => new Presence(one, { ...process.env, ...env }).living(), []);
+    assert.equal((await cliInProcess(['stop', two], { env })).status, 0);
+    assert.equal((await running).status, 0);
+    assert.match(fs.readFileSync(logOf(presence), 'utf8'), /Copied 1 file.*, from \S+two\n/);
+  });
+
+  it('keeps a bounded log', () => {
+    const folder = scratch();
+    for (let count = 0; count < 2000; count++) appendToLog(path.join(folder, 'log'), 'x'.repeat(1000));
+    assert.ok(fs.readdirSync(folder).reduce((sum, name) => sum + read(folder, name).length, 0) < 550_000);
+  });
+
+  it('ends when its folder is gone', async () => {
+    const made = inSandbox();
+    await made.run('start');
+    const [pid] = backgroundCopiers(made);
+    fs.rmSync(made.repo, { recursive: true });
+    await becomes(() => isRunning(pid), false);
+  });
+
+  linuxOnly('reads /proc')(
+    'that was killed is not said to run, and its process id is never signalled',
+    async () => {
+      const made = stoppedLater(inSandbox());
+      await made.run('start');
+      const [pid] = backgroundCopiers(made);
+      const [{ file }] = new Presence(made.repo, made.options.git.env).living();
+      process.kill(pid, 'SIGKILL');
+      await becomes(() => isRunning(pid), false);
+      const bystander = spawn('cat');
+      try {
+        fs.renameSync(file, file.replace(`background-${pid}-`, `background-${bystander.pid}-`));
+        write(made.repo, { new: '' });
+        const { exit, copying, current, uncovered } = await statusOf(made);
+        assert.deepEqual(
+          [exit, copying, current, uncovered],
+          [3, false, false, ['new has changed since the last copy']],
+        );
+        assert.match(
+          (await made.run('stop')).stdout,
+          /^No background copier was running here\.\nCopied 2 files/,
+        );
+        assert.equal(isRunning(bystander.pid), true);
+      } finally {
+        bystander.kill();
+      }
+    },
+  );
+
+  it('starts with a destination that fails, and says so then and when it is stopped', async () => {
+    const { run, fails } = stoppedLater(inSandbox({}, { to: () => __filename }));
+    assert.match(await fails('start'), /No copy was made yet: .* is not a folder\. It keeps trying/);
+    assert.match(await fails('stop'), /Stopped, but the last copy failed: .* is not a folder/);
+    assert.match((await run('status')).stdout, /^Can't tell whether your work is safe\.\n.*is not a folder/);
+  });
+
+  it('needs no destination on a laptop, where later commands find the folder, and needs one in a sandbox', async () => {
+    const [{ repo }, XDG_DATA_HOME, lasting] = [git.cloned(), scratch(), scratch()];
+    const { run, json } = stoppedLater(commandsIn(write(repo, { 'file.txt': 'edit' }), { XDG_DATA_HOME }));
+    assert.match((await run()).stdout, /Safety copies are off \(run-context start\)/);
+    assert.match((await run('stop')).stdout, /^No background copier was running here\.\n$/);
+    assert.match(
+      await commandsIn(repo, sandbox([lasting])).fails('start'),
+      /start needs --to DEST, such as \S+run-context/,
+    );
+    assert.match((await run('start')).stdout, /guard against slips, but not against losing the disk/);
+    await run('stop');
+    steps(repo, 'reset -q --hard');
+    await json('undo');
+    assert.deepEqual([read(repo, 'file.txt'), copiesIn(XDG_DATA_HOME).length > 0], ['edit', true]);
+  });
+});
+
+describe('status', () => {
+  it('says whether all work is pushed or copied, and writes nothing', async () => {
+    const made = inSandbox({}, { to: (kept) => path.join(kept, 'new') });
+    const { repo, kept, env, copy, run } = made;
+    const verdict = async () => {
+      const before = [repo, kept, env.XDG_STATE_HOME].map((folder) => fingerprint(folder));
+      const { exit, current, lastCopyAt, bytes } = await statusOf(made);
+      assert.deepEqual(
+        [repo, kept, env.XDG_STATE_HOME].map((folder) => fingerprint(folder)),
+        before,
+      );
+      return [exit, current, lastCopyAt !== null, bytes > 0];
+    };
+    assert.deepEqual(await verdict(), [3, false, false, false]);
+    await copy();
+    assert.deepEqual(await verdict(), [0, true, true, true]);
+    assert.match(
+      (await run('status')).stdout,
+      /^All work is pushed or copied\.\nCopies go to .*\nNo copier is running/,
+    );
+    assert.equal((await statusOf(made.machine(repo))).exit, 0);
+    fs.truncateSync(copiesIn(kept)[0], 0);
+    assert.equal((await verdict())[0], 3);
+    steps(repo, 'commit -qam done', 'push -q');
+    assert.equal((await verdict())[0], 0);
+  });
+
+  it('counts what is not pushed where there is no destination, and does not trust one that is lost too', async () => {
+    const { repo, kept, copy, machine } = inSandbox();
+    const { run } = commandsIn(repo, { XDG_DATA_HOME: scratch() });
+    assert.match((await run('status')).stdout, /1 of your changes is neither pushed nor copied/);
+    await copy();
+    const doomed = machine(repo, sandbox([], { safetyCopies: { to: kept } }));
+    assert.match((await statusOf(doomed)).uncovered.join(), /is lost along with the work/);
+  });
+});
+
+describe('the line on copies in the first answer', () => {
+  it('uses no network, and says when it cannot tell', async () => {
+    const lineWith = async (to) => (await inSandbox({}, { to: () => to }).run()).stdout;
+    assert.match(
+      await lineWith('s3://bucket'),
+      /not running \(run-context start\)\. See if work is waiting: run-context status/,
+    );
+    assert.match(await lineWith(__filename), /Can't tell if work is waiting/);
+  });
+});
