@@ -143,6 +143,18 @@ describe('a restore checks before its first change', () => {
     await refuses({ into, restore }, 'OTHER_HISTORY', /than the rescue\. Restore into/);
   });
 
+  it('that the commit which the work builds on can be had', async () => {
+    const { repo, remote } = git.cloned();
+    steps(repo, 'push -q origin main:refs/heads/side');
+    const into = freshTarget(remote);
+    git.commit(repo, 'pushed');
+    steps(repo, 'push -q origin main');
+    const { output } = await rescueOf(write(repo, { new: '' }));
+    fs.rmSync(remote, { recursive: true });
+    const restore = (options) => core.restore(output, { into, ...options });
+    await refuses({ into, restore }, 'OTHER_HISTORY', /no remote gives out now/);
+  });
+
   it("that a submodule's commits can be had, and restores the rest when they cannot", async () => {
     const { repo, remote, lib } = withSubmodule();
     const into = freshTarget(remote);
