@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { PROJECT } from '../../scripts/lib/tools';
-import { scratch } from './environment';
+import { scratch, write } from './environment';
 import { withMounts } from './gates';
 import { PLACES, project } from './places';
 import { becomes } from './wait';
@@ -50,3 +50,15 @@ export const unsavedTabs = (bench) =>
   bench.page.locator('.tab.dirty').evaluateAll((tabs) => tabs.map((tab) => tab.dataset.resourceName).sort());
 
 export const readIn = (folder, name) => fs.readFileSync(path.join(folder, name), 'utf8');
+
+export const isCopied = (bench) => becomes(() => bench.itemText('environment'), /copied \d\d:\d\d$/);
+
+/** Declares the folder `~/persist` as one that lasts, and gives its path. */
+export function declareKept({ machine }, safetyCopies = {}) {
+  const config = JSON.stringify({ persistentPaths: ['~/persist'], safetyCopies });
+  const home = write(machine.outside('/home/dev'), {
+    '.config/run-context/config.json': config,
+    'persist/.keep': '',
+  });
+  return path.join(home, 'persist');
+}

@@ -85,6 +85,13 @@ export class Workbench {
     this.useMachine(options);
   }
 
+  /** The same, at another address and with another browser, so that nothing stays. */
+  async moveElsewhere(options) {
+    await this.replaceMachine(options);
+    await this.context.close();
+    this.context = this.port = undefined;
+  }
+
   async reload() {
     await this.page.reload();
     await this.item('repository').waitFor();
@@ -170,6 +177,16 @@ export class Workbench {
       await this.page.keyboard.insertText(text);
       await lines.getByText(text.trim()).waitFor(ONE_TRY);
     });
+  }
+
+  /** A menu closes when the focus moves, and ignores a click just after it has opened, so this is tried until `opened` shows. */
+  chooseFromMenu(target, label, opened) {
+    return eventually(async () => {
+      await this.page.keyboard.press('Escape');
+      await target.click({ button: 'right', ...ONE_TRY });
+      await this.page.getByRole('menuitem', { name: label }).click({ delay: 200, ...ONE_TRY });
+      await opened.first().waitFor(ONE_TRY);
+    }, 60_000);
   }
 
   input() {
@@ -260,8 +277,9 @@ export class Workbench {
   /** Collapses the other views, since a list draws only the rows that fit. */
   async showOnly(...titles) {
     await this.openSidebar();
-    for (const title of ['Ephemeral Mode', 'At Risk', 'Capabilities']) {
+    for (const title of ['Ephemeral Mode', 'At Risk', 'History', 'Capabilities']) {
       const header = this.pane(title).locator('.pane-header');
+      if (title === 'History' && !titles.includes(title) && !(await header.isVisible())) continue;
       if ((await header.getAttribute('aria-expanded')) !== String(titles.includes(title)))
         await header.locator('.title').click();
     }
@@ -277,9 +295,11 @@ export class Workbench {
   }
 
   /** A click is lost when the list is redrawn under it, so it is made until `opened` shows. */
-  clickRow(label, opened) {
+  clickRow(label, opened, { title = 'At Risk', button = undefined } = {}) {
+    const row = this.pane(title).locator(`.monaco-list-row[aria-label*="${label}"]`).first();
     return eventually(async () => {
-      await this.pane('At Risk').locator(`.monaco-list-row[aria-label^="${label}"]`).click(ONE_TRY);
+      if (button) await row.hover(ONE_TRY);
+      await (button ? row.getByLabel(button) : row).click(ONE_TRY);
       await opened.first().waitFor(ONE_TRY);
     });
   }

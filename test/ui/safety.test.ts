@@ -5,15 +5,18 @@ import { write } from '../support/environment';
 import { git } from '../support/git';
 import { PLACES, cloneAgain } from '../support/places';
 import { stateOf, unpack } from '../support/rescue';
-import { download, uiTest, unsavedTabs } from '../support/ui';
+import { copiesIn } from '../support/safety';
+import { gitServer } from '../support/servers';
+import { declareKept, download, isCopied, readIn, uiTest, unsavedTabs } from '../support/ui';
 import { becomes, eventually } from '../support/wait';
 
-const isCopied = (bench) => becomes(() => bench.itemText('environment'), /copied \d\d:\d\d$/);
-const declareKept = ({ machine }) =>
-  write(machine.outside('/home/dev'), {
-    '.config/run-context/config.json': '{ "persistentPaths": ["~/persist"] }',
-    'persist/.keep': '',
-  });
+/** Carries `~/persist` over to a new machine. */
+async function moveWithVolume(bench, { remote }, move) {
+  const kept = path.join(remote, '../persist');
+  fs.cpSync(bench.machine.outside('/home/dev/persist'), kept, { recursive: true });
+  await move(PLACES.sandbox());
+  fs.cpSync(kept, bench.machine.outside('/home/dev/persist'), { recursive: true });
+}
 
 /** You edit; the machine is killed; you open the project somewhere else, click, and carry on. */
 async function tellTheStory(bench, made, { button, moveOn }) {
@@ -47,12 +50,8 @@ describe('safety copies in the editor', () => {
   uiTest('bring work back through a folder', PLACES.sandbox, async (bench, made) => {
     declareKept(bench);
     const moveOn = async () => {
-      const kept = path.join(made.remote, '../persist');
-      fs.cpSync(bench.machine.outside('/home/dev/persist'), kept, { recursive: true });
-      await bench.replaceMachine(PLACES.sandbox());
-      await bench.context.close();
-      bench.context = undefined;
-      fs.cpSync(kept, path.join(declareKept(bench), 'persist'), { recursive: true });
+      await moveWithVolume(bench, made, (place) => bench.moveElsewhere(place));
+      declareKept(bench);
     };
     await tellTheStory(bench, made, { button: /^Copy to .*persist\/run-context$/, moveOn });
   });
@@ -73,9 +72,7 @@ describe('safety copies in the editor', () => {
     'wait for consent, mark what they lack, and can be saved, deleted and turned off',
     PLACES.sandbox,
     async (bench, { repo, query }) => {
-      const persist = path.join(declareKept(bench), 'persist');
-      const copies = () =>
-        fs.readdirSync(persist, { recursive: true }).filter((name) => name.endsWith('.tar.gz'));
+      const persist = declareKept(bench);
       write(repo, { 'new.txt': 'new\n', id_rsa: 'made-up' });
       await bench.open(query);
       await bench.findNotification('Keep safety copies');
@@ -94,9 +91,11 @@ describe('safety copies in the editor', () => {
       await becomes(() => bench.itemText('environment'), 'Sandbox · 2 at risk');
       const useButton = async (label) => {
         await bench.command('Run Context: Restore Work…');
-        const row = bench.quickPickRows().filter({ hasText: 'run-context' }).first();
-        await row.hover();
-        await row.getByLabel(label).click();
+        const row = bench.quickPickRows().filter({ hasText: 'new.txt' }).first();
+        await eventually(async () => {
+          await row.hover();
+          await row.getByLabel(label).click({ timeout: 2000 });
+        });
       };
       await useButton('Save as a File');
       await bench.pick('Download to My Computer');
@@ -106,7 +105,136 @@ describe('safety copies in the editor', () => {
       );
       await useButton('Delete This Copy');
       await bench.answer('Delete the copy', 'Delete');
-      await eventually(() => assert.deepEqual(copies(), []));
+      await eventually(() => assert.deepEqual(copiesIn(persist), []));
+    },
+  );
+
+  uiTest(
+    'stay in reach when both offers are ignored, and are found where the user put them',
+    PLACES.sandbox,
+    async (bench, made) => {
+      const persist = bench.machine.inside('/home/dev/persist');
+      write(bench.machine.outside('/home/dev/persist'), { '.keep': '' });
+      write(made.repo, { 'new.txt': 'new\n' });
+      const ignore = async (text) => {
+        await bench.findNotification(text);
+        await bench.command('Notifications: Clear All Notifications');
+      };
+      await bench.open(made.query);
+      await ignore('Keep safety copies');
+      await bench.reload();
+      await ignore('Keep safety copies');
+      await bench.openSidebar();
+      assert.equal(await bench.pane('History').count(), 0);
+      await bench.clickInPanel('Turn On Safety Copies', bench.quickPickRows());
+      await bench.pick('Another Folder…');
+      await bench.enterPath(`${persist}/`);
+      await becomes(() => copiesIn(bench.machine.outside('/home/dev/persist')).length, 1);
+      // A browser writes the editor's storage when the page goes.
+      await bench.reload();
+
+      await moveWithVolume(bench, made, (place) => bench.replaceMachine(place));
+      const fresh = cloneAgain(bench.machine, '/home/dev/again', made);
+      await bench.open(fresh.query);
+      await ignore('Restore your work');
+      await becomes(() => bench.itemText('environment'), 'Sandbox · work waiting');
+      await bench.item('environment').click();
+      await bench.clickRow('Waiting: 1 file', bench.notification('Restored'), {
+        title: 'History',
+        button: 'Restore This Copy',
+      });
+      assert.equal(readIn(fresh.repo, 'new.txt'), 'new\n');
+      await becomes(() => bench.itemText('environment'), 'Sandbox · 1 at risk');
+      await bench.press('Restored', 'Keep Copying There');
+      await bench.panel().getByText('Turn off').waitFor();
+    },
+  );
+
+  uiTest(
+    "go to the project's own remote with a key, which is all that the next machine needs",
+    PLACES.sandbox,
+    async (bench, made) => {
+      const server = await gitServer(path.dirname(made.remote));
+      const reachRemote = ({ repo }) => {
+        git.run(repo, 'remote', 'remove', 'origin');
+        git.run(repo, 'remote', 'add', '-f', 'origin', made.remote);
+        git.run(repo, 'remote', 'set-url', 'origin', `${server.withPassword}/widget.git`);
+      };
+      try {
+        reachRemote(made);
+        write(made.repo, { 'new.txt': 'new\n', '.npmrc': 'made-up' });
+        await bench.open(made.query);
+        await bench.openSidebar();
+        await bench.clickInPanel('Turn On Safety Copies', bench.quickPickRows());
+        await bench.pick('This Project’s Remote');
+        await bench.answer('These copies need a key', 'Copy a New Key');
+        await bench.page.getByText('Paste Your Key').waitFor();
+        const key = await bench.clipboard();
+        assert.equal(git.run(made.remote, 'for-each-ref', 'refs/run-context'), '');
+        await bench.input().fill(key);
+        await bench.page.keyboard.press('Enter');
+        await isCopied(bench);
+
+        const next = PLACES.sandbox();
+        await bench.moveElsewhere({ ...next, env: { ...next.env, RUN_CONTEXT_KEY: key } });
+        const fresh = cloneAgain(bench.machine, '/home/dev/again', made);
+        reachRemote(fresh);
+        await bench.open(fresh.query);
+        await bench.press('Restore your work', 'Restore');
+        await becomes(
+          () => ['new.txt', '.npmrc'].map((name) => readIn(fresh.repo, name)),
+          ['new\n', 'made-up'],
+        );
+      } finally {
+        server.stop();
+      }
+    },
+  );
+
+  uiTest(
+    'say why a folder fails and go on by themselves, for a user who is not root',
+    () => PLACES.sandbox(),
+    async (bench, { repo, query }) => {
+      declareKept(bench, { to: '~/persist/copies' });
+      const isRoot = process.getuid() === 0;
+      const asUser = isRoot
+        ? 'setpriv --reuid 65534 --regid 65534 --clear-groups'
+        : 'unshare --map-user=65534 --map-group=65534';
+      bench.setUp = [
+        'cd /home/dev; mkdir disk; mount -t tmpfs -o size=2m,mode=777 tmpfs disk; mount --bind disk persist',
+        // The machine's administrator runs what the test writes into a pipe.
+        'mkfifo /tmp/admin; while :; do sh /tmp/admin || :; done &',
+        ...(isRoot
+          ? [`chown -R 65534:65534 /home/dev /tmp '${bench.profile}'; chmod 755 '${bench.machine.base}'`]
+          : []),
+        `exec ${asUser} "$@"`,
+      ];
+      const administer = (lines) => fs.promises.writeFile(bench.machine.outside('/tmp/admin'), lines);
+      write(repo, { 'file.txt': 'edit' });
+      await bench.open(query);
+      await isCopied(bench);
+      await bench.changeUntil(
+        () => write(repo, { 'file.txt': String(Date.now()) }),
+        'environment',
+        /copying/,
+      );
+
+      for (const [cause, fault, cure] of [
+        ['is full', 'cat /dev/zero >persist/filler', 'rm persist/filler'],
+        ['is read-only', 'mount -o remount,bind,ro persist', 'mount -o remount,bind,rw persist'],
+        ['is gone', 'umount persist', 'mount --bind disk persist'],
+      ]) {
+        await administer(`${fault}; echo '${cause}' >>widget/file.txt`);
+        await becomes(() => bench.itemText('environment'), 'Sandbox · copies failing');
+        await bench.findNotification(new RegExp(`Safety copies are failing.*${cause}`));
+        if (cause === 'is gone') {
+          await bench.reload();
+          await becomes(() => bench.itemText('environment'), 'Sandbox · copies failing');
+          assert.deepEqual(fs.readdirSync(bench.machine.outside('/home/dev/persist')), ['.keep']);
+        }
+        await administer(cure);
+        await eventually(() => isCopied(bench), 90_000);
+      }
     },
   );
 });

@@ -89,7 +89,8 @@ export function rootNodes({ atRisk: { exposure }, unsaved, scene }: WindowState)
   const hasWork = unsaved.length > 0 || groups.some(({ kind }) => kind !== 'probably-pushed');
   const isUnproven = groups.some(({ kind }) => kind === 'unsure' || kind === 'probably-pushed');
   const nodes = [
-    hasWork && actionNode('Rescue Work…', 'desktop-download', 'runContext.rescue'),
+    // With copies on the view is small, and Rescue stays in its title and in the panel.
+    hasWork && !copies && actionNode('Rescue Work…', 'desktop-download', 'runContext.rescue'),
     isUnproven && actionNode('Check with Remotes', 'cloud', 'runContext.checkRemotes'),
     ...scan.problems.map(({ sentence }) => ({
       item: row(sentence, '', { iconPath: new vscode.ThemeIcon('question') }),

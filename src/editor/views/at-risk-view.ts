@@ -23,8 +23,10 @@ export function registerAtRiskView(state: WindowState): vscode.Disposable {
       isPending: monitor?.isPending,
       isCopied: copies?.uncopied === 0,
     };
+    // The view can be five rows high, so a long path gives only its end here.
+    const brief = copies && { ...copies, label: copies.label.replace(/^.{8,}?(?=[\\/].{6,20}$)/, '…') };
     view.message = exposure
-      ? [atRiskSummary(exposure, place, standing), copiesText(scene)].filter(Boolean).join(' ')
+      ? [atRiskSummary(exposure, place, standing), copiesText({ copies: brief })].filter(Boolean).join(' ')
       : 'Checking…';
     // In the title, the word moves no row while it comes and goes.
     view.description = monitor?.isPending ? 'checking…' : undefined;

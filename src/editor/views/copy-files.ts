@@ -43,12 +43,12 @@ export class CopyFiles implements vscode.FileSystemProvider, vscode.Disposable {
   readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
   /** The contents of the comparison that was opened last. */
   private kept = new Map<string, Buffer>();
-  private readonly registration = vscode.workspace.registerFileSystemProvider(COPY_SCHEME, this, {
-    isReadonly: true,
-    isCaseSensitive: true,
-  });
+  private readonly registration: vscode.Disposable;
 
-  constructor(private readonly history: WindowHistory) {}
+  constructor(private readonly history: WindowHistory) {
+    const options = { isReadonly: true, isCaseSensitive: true };
+    this.registration = vscode.workspace.registerFileSystemProvider(COPY_SCHEME, this, options);
+  }
 
   /** The files and unsaved editors in which a copy differs from the checkout now. */
   changesIn({ root, listing, copy }: Found, only?: readonly string[]): Promise<ChangedVersion[]> {
