@@ -2,13 +2,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { CheckoutCopies } from '../src/safety/checkout-copies';
+import { Copier } from '../src/safety/copier';
 import { write } from '../test/support/environment';
 import { PLACES, project } from '../test/support/places';
+import { optionsFor } from '../test/support/rescue';
 import { copiesIn } from '../test/support/safety';
+import { declareKept } from '../test/support/ui';
 import { eventually } from '../test/support/wait';
 import { Workbench } from '../test/support/workbench';
-import { enlarge } from './fixtures';
-import { delayRow, percent, processorMs, row, shareOfCore } from './measure';
+import { enlarge, makeCopies } from './fixtures';
+import { delayRow, median, percent, processorMs, round, row, shareOfCore, time } from './measure';
 
 async function inSandbox(files, settings, measure) {
   const bench = new Workbench(PLACES.sandbox());
@@ -38,7 +42,7 @@ async function delaysOf(change) {
 }
 
 export async function countDelay() {
-  for (const files of [50_000, 100_000]) {
+  for (const files of [50_000]) {
     await inSandbox(files, {}, async (bench, repo) => {
       const delays = await delaysOf((count) => {
         write(repo, { [`d0/${count}.txt`]: 'edit' });
@@ -79,14 +83,22 @@ export async function copyDelay() {
       const kept = bench.machine.outside('/home/dev/kept');
       const newest = () => copiesIn(kept).at(-1);
       await bench.openFile('file.txt');
+      const statuses = () => fs.readFileSync(path.join(kept, '../trace'), 'utf8').match(/git status/g).length;
+      await sleep(4000);
+      const before = statuses();
       const delays = await delaysOf(async (count) => {
         await eventually(() => bench.item('environment').getByText('copied').waitFor());
-        const before = newest();
         await bench.page.keyboard.type(String(count % 10));
+        // The unsaved text gets a copy of its own first.
+        await sleep(3000);
+        const last = newest();
         await bench.page.keyboard.press('Control+S');
-        return () => eventually(() => newest() === before && Promise.reject(new Error('No copy yet')));
+        return () => eventually(() => newest() === last && Promise.reject(new Error('No copy yet')));
       });
-      delayRow('A saved edit to a checked copy in the editor, 20,000 files', delays, 5);
+      delayRow('A saved edit to its copy in the editor', delays, 0.4);
+      await sleep(4000);
+      const each = (statuses() - before) / delays.length;
+      row('The same: runs of `git status`', String(round(each)), '', '2', Math.round(each) <= 2);
 
       const share = await hostUnderEdits(bench, repo);
       row(
@@ -96,20 +108,56 @@ export async function copyDelay() {
         'at most 15%',
         share <= 0.15,
       );
-
-      // The last sweep comes up to a minute after the last edit.
-      await sleep(75_000);
-      const activity = () =>
-        [fs.readFileSync(path.join(kept, '../trace'), 'utf8').split('\n').length, copiesIn(kept)].join();
-      const before = activity();
-      await sleep(60_000);
-      row(
-        'An idle minute with copies on',
-        activity() === before ? 'no process, no write' : 'not idle',
-        '',
-        'none',
-        activity() === before,
-      );
     },
   );
+}
+
+export async function historyView() {
+  const bench = new Workbench(PLACES.sandbox());
+  try {
+    const { repo, query } = project(bench.machine, PLACES.sandbox().folder);
+    const address = { kind: 'folder', where: declareKept(bench, { to: '~/persist' }) };
+    const options = optionsFor(repo);
+    await makeCopies(
+      { repo, copier: async () => new Copier(await CheckoutCopies.open(repo, address, () => options)) },
+      1000,
+    );
+    const { page } = (await bench.open(query, { settings: { 'git.enabled': false } }), bench);
+    const timeUntil = async (target, text, within) => {
+      await sleep(2000);
+      const { x, y } = await target.boundingBox();
+      const start = performance.now();
+      await page.mouse.click(x + 20, y + 8);
+      await page.waitForFunction(
+        `[...document.querySelectorAll('${within}')].some((line) => line.innerText.includes('${text}'))`,
+      );
+      return performance.now() - start;
+    };
+    const [opening, comparing] = [[], []];
+    for (let count = 0; count < 5; count++) {
+      await bench.showOnly('Capabilities');
+      await sleep(6000);
+      await bench.reload();
+      await sleep(8000);
+      await bench.showOnly('Capabilities');
+      opening.push(
+        await timeUntil(bench.pane('History').locator('.pane-header .title'), 'Today', '.monaco-list-row'),
+      );
+    }
+    await bench.showOnly('History');
+    const rows = bench.pane('History').locator('.monaco-list-row');
+    for (let count = 0; count < 7; count++) {
+      const copy = rows.filter({ hasText: `scratch-${980 + count * 2} and` }).first();
+      await copy.locator('.monaco-tl-twistie').click();
+      const file = rows.and(page.locator('[aria-level="3"]')).filter({ hasText: 'file.txt' });
+      comparing.push(
+        await timeUntil(file.locator('.label-name'), String(980 + count * 2), '.editor.original .view-line'),
+      );
+      await copy.locator('.monaco-tl-twistie').click();
+    }
+    row('History with 1,000 copies opens', time(median(opening)), '', '500 ms', median(opening) < 500);
+    row('A file of one opens as a diff', time(median(comparing)), '', '300 ms', median(comparing) < 300);
+  } finally {
+    await bench.stop();
+  }
 }

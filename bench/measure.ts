@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { PROJECT } from '../scripts/lib/tools';
 
-/** The scripts that ship, for measures that start a process. */
-export const [CLI, CORE] = ['cli.js', 'core.js'].map((name) => path.join(PROJECT, 'dist', name));
+/** The script that ships, for measures that start a process. */
+export const CLI = path.join(PROJECT, 'dist/cli.js');
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 

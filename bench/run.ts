@@ -3,15 +3,14 @@ import '../test/support/setup';
 import os from 'node:os';
 import { build } from '../scripts/lib/build';
 import { script } from '../scripts/lib/tools';
-import * as atRisk from './at-risk';
-import * as core from './core';
 import * as editor from './editor';
 import * as editorWork from './editor-work';
 import * as rescue from './rescue';
 import * as safety from './safety';
+import * as store from './store';
 
 script(async () => {
-  const benchmarks = { ...core, ...editor, ...atRisk, ...editorWork, ...rescue, ...safety };
+  const benchmarks = { ...editor, ...editorWork, ...store, ...safety, ...rescue };
   const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
   const unknown = names.find((name) => !benchmarks[name]);
   if (unknown)

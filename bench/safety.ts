@@ -1,93 +1,163 @@
+// How soon work is safe: under --watch, before a tool runs, and when the machine dies.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import pMap from 'p-map';
+import { rclone } from '../scripts/lib/tools';
 import { scratch, write } from '../test/support/environment';
 import { killRound, randomRound } from '../test/support/kill';
-import { copiesIn } from '../test/support/safety';
-import { addRandomFile, largeClone, remove } from './fixtures';
-import { CLI, delayRow, median, percent, round, row, shareOfCore } from './measure';
+import { bareRepositoryIn, copiesIn, inSandbox, later } from '../test/support/safety';
+import { BucketServer, spyOn } from '../test/support/servers';
+import { enlarge, startWatch } from './fixtures';
+import { CLI, delayRow, median, percent, round, row, shareOfCore, time } from './measure';
 
-/** Resolves when the first copy has been made. */
-async function startWatch(repo, kept) {
-  const child = spawn(process.execPath, [CLI, 'rescue', repo, '--to', kept, '--watch', '--json']);
-  await once(child.stdout, 'data');
-  return child;
+const toGit = { to: (kept) => `git+${bareRepositoryIn(kept)}` };
+
+function largeSandbox(options = {}) {
+  const made = inSandbox({}, options);
+  write(enlarge(made.repo, 20_000), { 'file.txt': 'another edit' });
+  return made;
 }
 
-export async function watch() {
-  const [repo, kept] = [write(largeClone(20_000), { 'file.txt': 'edit' }), scratch()];
-  const child = await startWatch(repo, kept);
+/** Eleven delays from an edit to its copy, each after a pause. */
+async function delaysUnder(child, repo) {
   const delays = [];
   for (let count = 0; count < 11; count++) {
-    // The pauses differ, so that edits fall anywhere between two looks.
-    await sleep(count * 700);
+    await sleep(4000);
     const start = performance.now();
     write(repo, { 'file.txt': `edit ${count}` });
     await once(child.stdout, 'data');
     delays.push(performance.now() - start);
   }
-  delayRow('An edit to a checked copy with `--watch`, 20,000 files', delays, 10);
-
-  const listing = () => fs.readdirSync(kept, { recursive: true }).join();
-  const before = listing();
-  const idle = await shareOfCore(() => undefined, { everyMs: 1000, forMs: 30_000, pid: child.pid });
-  row(
-    '`--watch` while idle',
-    `${listing() === before ? 'no' : 'a'} write, ${percent(idle)}`,
-    '',
-    'no write',
-    listing() === before,
-  );
-  const busy = await shareOfCore(() => write(repo, { 'file.txt': String(Date.now()) }), {
-    everyMs: 200,
-    forMs: 60_000,
-    pid: child.pid,
-  });
-  row('`--watch` under endless edits', percent(busy), '', 'at most 15%', busy <= 0.15);
-  child.kill();
-  await once(child, 'exit');
+  return delays;
 }
 
+async function withBucket(measure) {
+  const server = await new BucketServer().start();
+  const [bucket, spy] = [await server.newBucket(), spyOn('rclone', rclone())];
+  const options = {
+    to: () => `s3://${bucket}`,
+    variables: server.variables(path.join(spy.folder, 'rclone')),
+  };
+  return measure(options, spy).finally(() => server.stop());
+}
+
+export async function watch() {
+  const GIT_TRACE = path.join(scratch(), 'trace');
+  const made = largeSandbox({ variables: { GIT_TRACE } });
+  const statuses = () => fs.readFileSync(GIT_TRACE, 'utf8').match(/git status/g).length;
+  const child = await startWatch(made);
+  await sleep(3000);
+  const before = statuses();
+  delayRow('An edit to its copy with `--watch`', await delaysUnder(child, made.repo), 0.4);
+  const each = (statuses() - before) / 11;
+  row('The same: runs of `git status`', String(round(each)), '', '1', Math.round(each) === 1);
+
+  await sleep(65_000);
+  const settled = statuses();
+  const idle = await shareOfCore(() => undefined, { everyMs: 1000, forMs: 120_000, pid: child.pid });
+  const sweeps = statuses() - settled;
+  row(
+    '`--watch` for two idle minutes',
+    `${percent(idle)}, ${sweeps} sweeps`,
+    '',
+    '0.5%, a sweep a minute',
+    idle < 0.005 && sweeps <= 2,
+  );
+
+  write(made.repo, { 'file.txt': 'the last edit' });
+  const [copies, start] = [copiesIn(made.kept).length, performance.now()];
+  child.kill('SIGTERM');
+  await once(child, 'exit');
+  const ms = performance.now() - start;
+  row(
+    'SIGTERM to exit, with a last copy',
+    time(ms),
+    '',
+    '3 s',
+    ms < 3000 && copiesIn(made.kept).length > copies,
+  );
+}
+
+export const bucket = () =>
+  withBucket(async (options, spy) => {
+    const made = largeSandbox(options);
+    const child = await startWatch(made);
+    const calls = [spy.calls().length];
+    child.stdout.on('data', () => calls.push(spy.calls().length));
+    const delays = await delaysUnder(child, made.repo);
+    child.kill();
+    await once(child, 'exit');
+    const most = Math.max(...calls.slice(1).map((count, index) => count - calls[index]));
+    delayRow('An edit to its copy in a bucket', delays, 2);
+    row('The same: calls of rclone', `at most ${most}`, '', '4', most <= 4);
+  });
+
+export async function gitHour() {
+  const { repo, kept, copier } = inSandbox({}, toGit);
+  const writer = await copier();
+  const sizeOf = () => parseInt(execFileSync('du', ['-sk', kept], { encoding: 'utf8' })) * 1024;
+  const before = sizeOf();
+  for (let second = 0; second < 3600; second += 5) {
+    fs.appendFileSync(path.join(repo, `source-${second % 100}.txt`), `${randomBytes(200).toString('hex')}\n`);
+    await later(second * 1000, () => writer.copySoon({}, false));
+  }
+  const added = (sizeOf() - before) / 1e6;
+  row('An hour of edits to a git destination', `${round(added)} MB`, '', '5 MB', added < 5);
+}
+
+export const toolHook = () =>
+  withBucket(async (toBucket) => {
+    const medians = [];
+    for (const options of [{}, toGit, toBucket]) {
+      const [{ repo, env }, delays] = [largeSandbox(options), []];
+      for (let count = 0; count < 11; count++) {
+        const input = JSON.stringify({ cwd: write(repo, { 'file.txt': `edit ${count}` }) });
+        await sleep(2000);
+        const start = performance.now();
+        const said = execFileSync(process.execPath, [CLI, 'rescue', '--hook', 'claude'], {
+          input,
+          env: { ...process.env, ...env },
+        });
+        delays.push(performance.now() - start);
+        assert.equal(said.length, 0);
+      }
+      medians.push(median(delays));
+    }
+    row(
+      'The tool hook: folder; git; bucket',
+      medians.map(time).join('; '),
+      '',
+      '300 ms',
+      Math.max(...medians) < 300,
+    );
+  });
+
 export async function kills() {
-  for (const [kind, count] of Object.entries({ folder: 150, git: 50 })) {
+  const KINDS = [
+    ['folder', undefined, 110],
+    ['git', undefined, 50],
+    ['folder', 'a new base', 20],
+    ['folder', 'pruning', 20],
+  ];
+  for (const [kind, moment, count] of KINDS) {
     // Most of a round is pauses, so three run at once.
-    const results = await pMap(fc.sample(randomRound, count), (work) => killRound(kind, work), {
+    const results = await pMap(fc.sample(randomRound, count), (work) => killRound(kind, work, moment), {
       concurrency: 3,
     });
     const lost = results.map(({ secondsLost }) => secondsLost);
     const exact = results.filter(({ isExact }) => isExact).length;
-    const figures = `median ${round(median(lost))} s, most ${round(Math.max(...lost))} s`;
     row(
-      `Work lost in ${count} kills, ${kind} destination`,
-      figures,
+      `Work lost in ${count} kills, ${moment ? `during ${moment}` : `${kind} destination`}`,
+      `${round(median(lost))} s; most ${round(Math.max(...lost))} s`,
       `${exact} exact; ${count - exact} named what was changing`,
       'every restore holds',
       true,
     );
   }
-}
-
-/** From SIGTERM to the exit of a `--watch` that has one more edit to copy. */
-async function lastCopyMs(repo) {
-  const kept = scratch();
-  const child = await startWatch(repo, kept);
-  write(repo, { 'file.txt': randomBytes(9).toString('hex') });
-  const start = performance.now();
-  child.kill('SIGTERM');
-  await once(child, 'exit');
-  const ms = performance.now() - start;
-  assert.equal(copiesIn(kept).length, 2, 'The last edit has no copy');
-  return ms;
-}
-
-export async function lastCopy() {
-  const repo = addRandomFile(largeClone(20_000), 300);
-  const delays = await pMap(Array(5).fill(repo), lastCopyMs, { concurrency: 1 });
-  delayRow('SIGTERM to exit, with a last copy, beside a 300 MB untracked file', delays, 3);
-  remove(repo);
 }

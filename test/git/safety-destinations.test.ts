@@ -7,11 +7,12 @@ import { FolderDestination } from '../../src/safety/destinations/folder';
 import { anonymousUrl } from '../../src/safety/destinations/git-access';
 import { knownDestinations } from '../../src/safety/destinations/known';
 import { proposeFolders } from '../../src/safety/destinations/proposals';
+import { requireSameFolder } from '../../src/safety/destinations/same-folder';
 import { Key } from '../../src/safety/store/key';
-import { built, fromSource, sourceOf } from '../support/built';
+import { built } from '../support/built';
 import { destinationSuite } from '../support/destination-suite';
 import { configured, sandbox, scratch, write } from '../support/environment';
-import { inMountNamespace, posixOnly, withMounts } from '../support/gates';
+import { AS_NOBODY, inMountNamespace, linuxOnly, posixOnly, withMounts } from '../support/gates';
 import { git } from '../support/git';
 import { optionsFor, stateOf, steps } from '../support/rescue';
 import {
@@ -35,11 +36,13 @@ destinationSuite("the user's computer", () => ({ to: () => 'computer', store: cl
 destinationSuite('a git repository', () => toGit);
 
 describe('a folder', () => {
-  /** Runs shell lines with a small disk mounted at `$kept`, where `copy` makes a copy and prints its exit code. */
-  function onSmallDisk({ repo, kept, env }, size, lines, command = [built('src/cli')]) {
-    const script = `kept=$1 repo=$2; shift 2; mount -t tmpfs -o size=${size} tmpfs "$kept"; run="$*"
-      copy() { $run rescue "$repo" --strict "$@" >/dev/null; printf %s $?; }; ${lines}`;
-    return inMountNamespace(script, [kept, repo, process.execPath, ...command], env);
+  /** Runs shell lines with a small disk mounted at `$kept`, where `copy` makes a copy as nobody and prints its exit code. */
+  function onSmallDisk({ repo, kept, env }, size, lines) {
+    const script = `kept=$1 repo=$2 cli=$4; mount -t tmpfs -o size=${size},mode=777 tmpfs "$kept"; cp "$3" "$repo.node"
+      export HOME=$XDG_STATE_HOME TMPDIR=$XDG_STATE_HOME NODE_V8_COVERAGE=; chown -R 65534 "$repo" "$HOME" 2>/dev/null
+      copy() { ${AS_NOBODY} "$repo.node" "$cli" rescue "$repo" --strict "$@" >/dev/null; printf %s $?; }; ${lines}`;
+    fs.chmodSync(kept, 0o777);
+    return inMountNamespace(script, [kept, repo, process.execPath, built('src/cli')], env);
   }
 
   for (const [fault, line, cure] of [
@@ -71,12 +74,24 @@ describe('a folder', () => {
   withMounts('that was unmounted gets nothing on the disk underneath, until it is chosen again', () => {
     const made = inSandbox();
     const lines = 'copy; umount "$kept"; echo more >"$repo/new"; copy; ls -A "$kept" | wc -l; copy --force';
-    const { stdout, stderr } = onSmallDisk(made, '1m', lines, [...fromSource(), sourceOf('src/cli')]);
+    const { stdout, stderr } = onSmallDisk(made, '1m', lines);
     assert.deepEqual(
       [stdout, /on another disk than before/.test(stderr), copiesIn(made.kept).length],
       ['010\n0', true, 1],
     );
   });
+
+  linuxOnly('reads the mount table')(
+    'that is empty and on another disk than before is not used',
+    async () => {
+      const [link, env] = [path.join(scratch(), 'link'), { XDG_STATE_HOME: scratch() }];
+      fs.symlinkSync(scratch(), link);
+      await requireSameFolder(link, env, false);
+      fs.unlinkSync(link);
+      fs.symlinkSync('/proc/self/fdinfo', link);
+      await assert.rejects(requireSameFolder(link, env, false), /on another disk than before/);
+    },
+  );
 
   it('that is gone is not made anew, and never lists as empty', async () => {
     const { repo, kept, copy, fails, run } = inSandbox();

@@ -7,11 +7,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { addressFor, offerKey, shouldOffer } from '../../src/safety/consent';
 import { CopyScheduler } from '../../src/safety/scheduler';
+import { WatchedCheckout } from '../../src/safety/watched-checkout';
 import { WindowCopies } from '../../src/safety/window-copies';
 import { built } from '../support/built';
 import { cliInProcess } from '../support/cli';
 import { sandbox, scratch, write } from '../support/environment';
-import { posixOnly } from '../support/gates';
+import { posixOnly, withMounts } from '../support/gates';
 import { filesIn, optionsFor, steps } from '../support/rescue';
 import { clientStore, COMPUTER, copiesIn, inSandbox, whileWatching, writeSettled } from '../support/safety';
 import { becomes } from '../support/wait';
@@ -71,6 +72,70 @@ describe('rescue --watch', () => {
         await becomes(async () => (await made.exported()).read('repositories/1/files/unseen/a'), text);
       }
     });
+  });
+
+  withMounts('misses no edit when the system has no watches left', async () => {
+    const made = inSandbox();
+    // The limit belongs to the new user namespace, so the machine's own is untouched.
+    const limited = [
+      '--map-root-user',
+      'sh',
+      '-ec',
+      'echo 0 >/proc/sys/user/max_inotify_watches; exec "$@"',
+      'sh',
+    ];
+    const command = [process.execPath, built('src/cli'), 'rescue', made.repo, '--watch'];
+    const child = spawn('unshare', [...limited, ...command], {
+      env: { ...process.env, ...made.env },
+      stdio: 'ignore',
+    });
+    try {
+      for (const name of ['one', 'deep/two']) {
+        await becomes(() => copiesIn(made.kept).length > 0, true);
+        write(made.repo, { [name]: '' });
+        await becomes(() => changedLast(made), [name]);
+      }
+    } finally {
+      child.kill();
+      await once(child, 'exit');
+    }
+  });
+
+  it('misses no edit on a mount that gives no events, and nor does a window', async () => {
+    const made = inSandbox();
+    const { repo: root, options } = made;
+    // A write through a hard link in another folder reaches no watch, as on such a mount.
+    const unwatched = path.join(scratch(), 'file.txt');
+    fs.linkSync(path.join(root, 'file.txt'), unwatched);
+    options.place.givesNoEvents = () => true;
+    const address = options.place.facts.declared.safetyCopies.to;
+    const listener = { onStatus: () => undefined, onChange: () => undefined, onOutcome: () => undefined };
+    const inputs = {
+      ...options,
+      address,
+      window: '',
+      readUnsaved: async () => [],
+      currentScan: async () => undefined,
+    };
+    for (const start of [
+      () =>
+        new WatchedCheckout(
+          { root, address, role: 'watch', choices: {}, probe: async () => options, ...listener },
+          options,
+        ),
+      () => new WindowCopies(() => inputs, listener),
+    ]) {
+      const copier = start();
+      try {
+        copier.configure?.();
+        for (const text of ['one', 'two']) {
+          fs.writeFileSync(unwatched, text);
+          await becomes(async () => (await made.exported()).read('repositories/1/files/file.txt'), text);
+        }
+      } finally {
+        copier.dispose();
+      }
+    }
   });
 
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {

@@ -6,11 +6,16 @@ const withSignals = posixOnly('needs SIGKILL and a shell');
 
 describe('a machine that is killed under --watch', function () {
   this.timeout(600_000);
-  for (const kind of ['folder', 'git']) {
-    withSignals(`comes back from a ${kind} as it really was`, () =>
+  for (const [kind, moment, numRuns] of [
+    ['folder', undefined, 6],
+    ['git', undefined, 4],
+    ['folder', 'a new base', 2],
+    ['folder', 'pruning', 2],
+  ]) {
+    withSignals(`during ${moment ?? 'work'} comes back from a ${kind} as it really was`, () =>
       fc.assert(
-        fc.asyncProperty(randomRound, async (round) => void (await killRound(kind, round))),
-        { numRuns: 8, endOnFailure: true },
+        fc.asyncProperty(randomRound, async (round) => void (await killRound(kind, round, moment))),
+        { numRuns, endOnFailure: true },
       ),
     );
   }

@@ -33,3 +33,9 @@ export const inMountNamespace = (lines, args, env = {}) =>
     encoding: 'utf8',
     env: { ...process.env, ...env },
   });
+
+/** What starts a command in such a namespace as a user who is not root. */
+export const AS_NOBODY =
+  process.getuid?.() === 0
+    ? 'setpriv --reuid 65534 --regid 65534 --clear-groups'
+    : 'unshare --map-user=65534 --map-group=65534';

@@ -4,14 +4,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { built } from './built';
-import { cliJson } from './cli';
+import { write } from './environment';
 import { randomStep, takeStep } from './random-work';
-import { freshTarget, stateOf } from './rescue';
+import { stateOf } from './rescue';
 import { bareRepositoryIn, inSandbox } from './safety';
 
 /** The work, the pause after each step, and so the moment of the kill. */
@@ -26,42 +25,63 @@ function atomsOf(action) {
   return ['text', 'binary', 'runnable', 'symlink'].includes(action) ? ['delete', action] : [action];
 }
 
-/** Kills `--watch` in the middle of random work, and checks the restore. Gives the seconds of work that were lost. */
-export async function killRound(kind, round) {
-  const { repo, remote, kept, env } = inSandbox();
-  const to = kind === 'git' ? `git+${bareRepositoryIn(kept)}` : kept;
-  const states = [{ state: stateOf(repo), since: Date.now() }];
-  const child = spawn(process.execPath, [built('src/cli'), 'rescue', repo, '--to', to, '--watch', '--json'], {
-    env: { ...process.env, ...env },
+/** For each moment that kill-at.js knows, the copies to make first, and the edit that then leads there. */
+const MOMENTS = {
+  'a new base': {
+    copies: 1,
+    edit: (text) =>
+      Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`many/${index}`, text + index])),
+  },
+  pruning: { copies: 105, edit: (text) => ({ counter: text }) },
+};
+
+async function watchAndKill({ repo, kept, env, copier }, round, moment) {
+  const [writer, states] = [await copier(), []];
+  let lastKnown;
+  const noteState = () => states.push({ state: stateOf(repo), since: Date.now() });
+  for (let count = 0; count < (MOMENTS[moment]?.copies ?? 1); count++) {
+    write(repo, MOMENTS[moment]?.edit(`before ${count}`) ?? {});
+    lastKnown = (await writer.copyAll({})).copy.name;
+  }
+  noteState();
+  const preload = moment ? ['-r', path.join(__dirname, 'kill-at.js')] : [];
+  const child = spawn(process.execPath, [...preload, built('src/cli'), 'rescue', repo, '--watch'], {
+    env: { ...process.env, ...env, KILL_AT: moment, KILL_IN: kept },
   });
-  const [lines, reported] = [createInterface(child.stdout), []];
-  lines.on('line', (line) => reported.push(JSON.parse(line).output));
-  await once(lines, 'line');
+  const ended = once(child, 'close');
+  await once(child.stdout, 'data');
+  child.stdout.resume();
   for (const [step, pauseMs] of round) {
+    if (child.signalCode) break;
     for (const action of atomsOf(step.action)) {
       takeStep(repo, { ...step, action });
-      states.push({ state: stateOf(repo), since: Date.now() });
+      noteState();
     }
     await sleep(pauseMs);
   }
-  const killedAt = Date.now();
+  while (moment && !child.signalCode) {
+    write(repo, MOMENTS[moment].edit(String(states.length)));
+    noteState();
+    await Promise.race([ended, sleep(2000)]);
+  }
   child.kill('SIGKILL');
-  await once(child, 'close');
-  fs.rmSync(repo, { recursive: true });
+  const killedAt = Date.now();
+  await ended;
+  return { states, killedAt, lastKnown };
+}
 
-  const into = freshTarget(remote);
-  const [newest] = (await cliJson(['restore', '--from', to, '--list', '--into', into])).copies;
-  assert.ok(reported.every((output) => path.basename(output) <= path.basename(newest.name)));
-  const { warnings, createdAt } = await cliJson([
-    'restore',
-    ...(newest.settled ? [newest.name] : []),
-    '--from',
-    to,
-    '--into',
-    into,
-  ]);
-  assert.ok(createdAt >= newest.createdAt);
-  const restored = stateOf(into);
+/** Kills `--watch` in the middle of random work, and checks the restore. Gives the seconds of work that were lost. */
+export async function killRound(kind, round, moment = undefined) {
+  const made = inSandbox({}, kind === 'git' ? { to: (kept) => `git+${bareRepositoryIn(kept)}` } : {});
+  const { states, killedAt, lastKnown } = await watchAndKill(made, round, moment);
+  fs.rmSync(made.repo, { recursive: true });
+
+  const { repo, history, json } = made.next();
+  const copies = await history();
+  assert.ok(copies[0].name >= lastKnown && copies.every(({ problem }) => problem === null));
+  await made.next().json('restore', copies.at(-1).name);
+  const { warnings, createdAt } = await json('restore', copies[0].name);
+  const restored = stateOf(repo);
   const index = states.findLastIndex(({ state }) => isDeepStrictEqual(state, restored));
   const wasChanging = warnings.some((warning) => /changed|during the rescue/.test(warning));
   if (index < 0 && !wasChanging)

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { write } from '../support/environment';
+import { AS_NOBODY } from '../support/gates';
 import { git } from '../support/git';
 import { PLACES, cloneAgain } from '../support/places';
 import { stateOf, unpack } from '../support/rescue';
@@ -197,9 +198,6 @@ describe('safety copies in the editor', () => {
     async (bench, { repo, query }) => {
       declareKept(bench, { to: '~/persist/copies' });
       const isRoot = process.getuid() === 0;
-      const asUser = isRoot
-        ? 'setpriv --reuid 65534 --regid 65534 --clear-groups'
-        : 'unshare --map-user=65534 --map-group=65534';
       bench.setUp = [
         'cd /home/dev; mkdir disk; mount -t tmpfs -o size=2m,mode=777 tmpfs disk; mount --bind disk persist',
         // The machine's administrator runs what the test writes into a pipe.
@@ -207,7 +205,7 @@ describe('safety copies in the editor', () => {
         ...(isRoot
           ? [`chown -R 65534:65534 /home/dev /tmp '${bench.profile}'; chmod 755 '${bench.machine.base}'`]
           : []),
-        `exec ${asUser} "$@"`,
+        `exec ${AS_NOBODY} "$@"`,
       ];
       const administer = (lines) => fs.promises.writeFile(bench.machine.outside('/tmp/admin'), lines);
       write(repo, { 'file.txt': 'edit' });
