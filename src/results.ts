@@ -121,6 +121,8 @@ export interface FilesResult extends Pick<
   /** The files that are back in place, and those of them that took another version's place. */
   restored: string[];
   replaced: string[];
+  /** The tracked files whose deletion is back. */
+  deleted: string[];
   /** The commits and stashes that are back, in words. */
   refs: string[];
 }

@@ -6,7 +6,7 @@ const COPY_SUFFIX =
 const EXAMPLE = /[._-](example|sample|template|dist|schema|pub)(\.\w+)?$/i;
 
 const SECRET_NAME =
-  /^(\.env(rc)?([._-].*)?|\.dev\.vars.*|[._]?(netrc|pgpass|npmrc|pypirc|htpasswd)|\.(s3cfg|boto|my\.cnf)|kubeconfig|id_(rsa|dsa|ecdsa|ed25519)[^.]*|[^.]*[-_](key|rsa|ed25519))$/i;
+  /^(\.env(rc)?([._-].*)?|\.dev\.vars.*|[._]?(netrc|pgpass|npmrc|pypirc|htpasswd)|\.(s3cfg|boto|my\.cnf)|kubeconfig|keys?\.txt|id_(rsa|dsa|ecdsa|ed25519)[^.]*|[^.]*[-_](key|rsa|ed25519))$/i;
 const SECRET_ENDING = /.\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)(\.json)?$/i;
 const SECRET_PLACE = /(^|\/)(\.(ssh|aws|azure|gnupg|kube|secrets?)\/|\.docker\/config\.json$)/i;
 

@@ -21,6 +21,7 @@ import { copiesStatus } from '../safety/status';
 import { Key } from '../safety/store/key';
 import { errorMessage } from '../system/fault';
 import { withLock } from '../system/lock';
+import type { Warning } from '../system/warning';
 import { UsageError, type Call } from './arguments';
 import { print, printJson, scanOptions, warn, type Console } from './console';
 import { checkoutAt, sourceAddress, type Checkout } from './copies';
@@ -76,6 +77,9 @@ async function runCopier({ top }: Checkout, presence: Presence, io: Console): Pr
   return 0;
 }
 
+/** Linked worktrees and large files are copied a moment later, in the background. */
+const isLasting = ({ kind }: Warning) => kind !== 'outside' && kind !== 'waiting';
+
 /** A destination that fails now may be back in a minute, so the copier starts all the same. */
 async function launch(call: Call, checkout: Checkout, presence: Presence, io: Console): Promise<number> {
   const { top, options } = checkout;
@@ -84,7 +88,10 @@ async function launch(call: Call, checkout: Checkout, presence: Presence, io: Co
   const { label } = copier.copies.destination;
   const first = await copier
     .copySoon({ isChosenAgain: call.values.force }, true)
-    .then((outcome) => resultOf(outcome, label), errorMessage);
+    .then(
+      (outcome) => resultOf({ ...outcome, uncovered: outcome.uncovered.filter(isLasting) }, label),
+      errorMessage,
+    );
   presence.choose(address, true);
   startInBackground(io.command, ['start', top], { ...io.env, [BACKGROUND_JOB]: 'copy' });
   if (!(await waitUntil(() => isInBackground(presence), START_WITHIN_MS)))

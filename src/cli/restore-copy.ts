@@ -4,15 +4,15 @@ import { open, rename, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { exactTime, lossSentence, waitingSentence } from '../present/history';
-import type { HistoryRow } from '../results';
+import type { HistoryRow, UndoResult } from '../results';
 import type { WayBack } from '../safety/history/choose';
 import { writeAsRescue } from '../safety/history/export-copy';
 import type { Copy, Listing, OpenedCopy } from '../safety/history/listing';
-import { chooseSeries, waitingWork, withWayBack } from '../safety/history/offers';
+import { chooseSeries, waitingWork, wayBackOf, withWayBack } from '../safety/history/offers';
 import { restoreOnly } from '../safety/history/put-back';
 import { restoreCopy } from '../safety/history/restore-copy';
 import { describeRow, rowsOf } from '../safety/history/rows';
-import { describeLoss, lossesIn } from '../safety/history/undo';
+import { describeLoss, lossesLeft } from '../safety/history/undo';
 import { draftPath } from '../system/drafts';
 import { errorCode } from '../system/fault';
 import { publishExclusively } from '../system/publish-file';
@@ -23,6 +23,8 @@ import { fromFlag, printFiles, printHistory } from './history';
 import { printRestored } from './restore-words';
 
 const MAX_NAMED = 5;
+
+type Losses = UndoResult['otherLosses'];
 
 interface Request {
   listing: Listing;
@@ -74,6 +76,21 @@ function waitingLines(waiting: readonly HistoryRow[], { listing, values }: Reque
     : lines;
 }
 
+/** A loss whose copy is named as waiting work is not named again. */
+async function lossesBeside(waiting: readonly Copy[], listing: Listing, restored?: Copy): Promise<Losses> {
+  const losses = await lossesLeft(listing, restored);
+  return losses.filter(({ name }) => !waiting.some((copy) => copy.name === name)).map(describeLoss);
+}
+
+function lossLines(losses: Losses, { listing, values }: Request): string[] {
+  return losses
+    .slice(0, MAX_NAMED)
+    .map(
+      (loss) =>
+        `${lossSentence(loss)}. Bring that back: run-context undo ${loss.copy}${fromFlag(values.from, listing)}`,
+    );
+}
+
 async function restoreWhole(
   opened: OpenedCopy,
   { copy, reasons }: WayBack,
@@ -87,12 +104,7 @@ async function restoreWhole(
     restoreCopy(listing, copy, opened, { into: [into], beside, dryRun, options, onProgress }),
   );
   const waiting = others.map((other) => describeRow(listing, { copy: other, pins: [] }));
-  const losses = (await lossesIn(listing, [copy.series]))
-    .filter(
-      ({ isUndone, loss, time }) =>
-        !isUndone && !loss.isMinor && loss.cause !== 'restore' && time < copy.time,
-    )
-    .map(describeLoss);
+  const losses = await lossesBeside(others, listing, copy);
   if (values.json) {
     printJson(io, {
       ...result,
@@ -107,12 +119,7 @@ async function restoreWhole(
       [`That is the copy from ${exactTime(copy.time)}.`, ...reasons.map((reason) => `${reason}.`)],
       io,
     );
-    for (const loss of losses.slice(0, MAX_NAMED))
-      print(
-        io,
-        `${lossSentence(loss)}. Bring that back: run-context undo ${loss.copy}${fromFlag(values.from, listing)}`,
-      );
-    for (const line of waitingLines(waiting, request)) print(io, line);
+    for (const line of [...lossLines(losses, request), ...waitingLines(waiting, request)]) print(io, line);
   }
   for (const reason of reasons.filter((text) => text.includes('is damaged'))) warn(io, reason);
   return Number(!result.complete);
@@ -126,8 +133,9 @@ async function nothingToTake(others: readonly Copy[], request: Request): Promise
   const copies = (isUnknownHere ? await rowsOf(listing, listing.series) : []).map((row) =>
     describeRow(listing, row),
   );
-  if (values.json) printJson(io, { copies, waiting });
-  else for (const line of waitingLines(waiting, request)) print(io, line);
+  const losses = await lossesBeside(others, listing);
+  if (values.json) printJson(io, { copies, waiting, losses });
+  else for (const line of [...lossLines(losses, request), ...waitingLines(waiting, request)]) print(io, line);
   const { label } = listing.copies.destination;
   const elsewhere =
     copies.length > 0
@@ -136,15 +144,21 @@ async function nothingToTake(others: readonly Copy[], request: Request): Promise
   const isHidden = listing.othersSentences().length > 0;
   const cause = isUnknownHere
     ? `${label} has no copy of this workspace${isHidden ? ' that is yours: see the warning' : elsewhere}`
-    : 'The latest work in the copies was pushed, or restored already';
+    : 'The latest work in the copies was pushed, restored or dismissed';
   throw new Error(`Nothing was restored. ${cause}`);
+}
+
+async function lastBeforeWipe(listing: Listing): Promise<Copy> {
+  const last = await latestCopy(listing);
+  return (last.record?.summary.wayBack && (await wayBackOf(listing, last.series))?.copy) || last;
 }
 
 async function restoreFiles(named: Copy | undefined, { listing, values, io }: Request): Promise<number> {
   const only = (values.only ?? []).map((path) =>
     pathOption(resolve(values.into ?? '.', path), listing.copies.identity.top),
   );
-  const result = await restoreOnly(listing, named ?? (await latestCopy(listing)), only, values['dry-run']);
+  const copy = named ?? (await lastBeforeWipe(listing));
+  const result = await restoreOnly(listing, copy, only, values['dry-run']);
   if (values.json) printJson(io, result);
   else printFiles(result, io);
   if (!values.json && result.outcome === 'restored' && result.replaced.length > 0)

@@ -32,7 +32,7 @@ export function rowNotes(row: HistoryRow): string[] {
   const notes = [
     lossText(row),
     !row.thisWorkspace && 'another workspace',
-    row.settled && 'pushed or replaced since',
+    row.settled && 'no longer offered',
     !row.complete && !row.problem && 'has gaps',
   ];
   return notes.filter((note) => typeof note === 'string');
@@ -69,6 +69,7 @@ export function filesSentences({
   createdAt,
   restored,
   refs,
+  deleted,
   renamed,
   warnings,
   unsaved,
@@ -79,6 +80,7 @@ export function filesSentences({
     ...restored,
     ...renamed.map(({ to }) => to),
     ...unsaved.map(({ name }) => `unsaved ${name}`),
+    ...deleted.map((path) => `the deletion of ${path}`),
   ];
   return [
     outcome === 'already-there'

@@ -21,7 +21,7 @@ export function capitalised(text: string): string {
 }
 
 export function asSentence(text: string): string {
-  return /[.…]$/.test(text) ? text : `${text}.`;
+  return /[.…?]$/.test(text) ? text : `${text}.`;
 }
 
 function inUnits(bytes: number, step: number, units: readonly string[]): string {

@@ -9,6 +9,7 @@ import { gather, largeFilesIn, type CopyInputs, type Gathered } from './capture/
 import { QUIET_MS } from './capture/survey';
 import type { CheckoutCopies } from './checkout-copies';
 import { DestinationFull } from './destinations/destination';
+import { pinEarlierSeries } from './earlier-series';
 import { isCarriedOn, readLineage } from './lineage';
 import { storeLargeFiles } from './store/large-files';
 import { emptyLedger, isWithin, partsIn, type KnownPart, type Ledger } from './store/ledger';
@@ -111,7 +112,8 @@ export class Copier {
   /** Makes sure that the destination is the one that it was, and notes in the ledger what it no longer holds. */
   async check(isChosenAgain = false): Promise<void> {
     const { destination, writer } = this.copies;
-    await destination.prepare?.(isChosenAgain);
+    const { checkedAt, sentAt } = await writer.local.read();
+    await destination.prepare?.(isChosenAgain, (checkedAt ?? sentAt) === undefined);
     await writer.check(await this.copies.hadOtherKey());
   }
 
@@ -160,6 +162,7 @@ export class Copier {
         throw error;
       },
     );
+    await this.closeEarlierSeries(inputs);
     const captured = await this.capture(inputs, inlineBytes, true);
     const unsent = partsIn(await writer.local.read()).filter(({ isUnsent }) => isUnsent);
     const restMs = isUrgent || unsent.length === 0 ? 0 : await this.restMs();
@@ -193,6 +196,13 @@ export class Copier {
       return { ...found, gathered };
     });
     return captured ?? this.capture({ ...inputs, scanned: undefined }, inlineBytes, isOnline);
+  }
+
+  private async closeEarlierSeries(inputs: CopyInputs): Promise<void> {
+    const { local } = this.copies.writer;
+    if ((await local.read()).isEarlierClosed) return;
+    await pinEarlierSeries(this.copies, async (ledger) => (await this.rehearse(inputs, ledger)).pinned);
+    await local.update((ledger) => (ledger.isEarlierClosed = true));
   }
 
   /** Once this checkout's copies hold what it was restored from, that series is no longer offered. */

@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findRepository } from '../git/repository';
 import { runGit, type GitOptions } from '../git/runner';
+import { encodeName } from '../rescue/manifest';
 import { toText } from '../system/bytes';
 import { attemptOr } from '../system/fault';
 import { isRecord, parseJson } from '../system/json';
@@ -17,8 +18,9 @@ export interface Lineage {
   restoredFrom: string[];
   /** Set when that copy was its series' way back: the id of the part that settles the series. */
   settles?: string;
-  /** HEAD just after the restore, and the paths of the files that it brought. */
+  /** HEAD and the stashes just after the restore, and the paths of the files that it brought. */
   head: string | null;
+  stashes: string[];
   paths: string[];
 }
 
@@ -48,17 +50,32 @@ export function readLineage(folder: string): Lineage | undefined {
 
 /** Whether the restored work is in the `last` copy, or in commits made since. It may have been wiped before any copy saw it. */
 export async function isCarriedOn(
-  { head, paths }: Lineage,
+  { head, stashes, paths }: Lineage,
   last: LastCopy | undefined,
   folder: string,
   git: GitOptions,
 ): Promise<boolean> {
-  const ask = (...args: string[]) => runGit({ cwd: folder, args }, git);
-  if (head !== null && (await ask('for-each-ref', '--count=1', '--contains', head)).stdout === '')
-    return false;
+  const ask = async (...args: string[]) => (await runGit({ cwd: folder, args }, git)).stdout;
+  if (!stashes.every((id) => last?.tips.some((tip) => tip.id === id))) return false;
+  if (head !== null && (await ask('for-each-ref', '--count=1', '--contains', head)) === '') return false;
   const copied = new Set(last?.entries.map(({ path }) => path));
-  return (
-    paths.every((path) => copied.has(path)) ||
-    (await ask('rev-parse', '-q', '--verify', 'HEAD')).stdout.trim() !== (head ?? '')
+  if (paths.every((path) => copied.has(path))) return true;
+  const since = [
+    '--branches',
+    ...(last?.tips ?? []).flatMap(({ id, site, ref }) => (!site && ref === 'stash' ? [id] : [])),
+    ...(head ? [`^${head}`] : []),
+  ];
+  const committed = await ask(
+    'log',
+    '-z',
+    '-m',
+    '--format=',
+    '--name-only',
+    '--no-renames',
+    '--max-count=200',
+    ...since,
+    '--',
   );
+  for (const name of committed.split('\0')) copied.add(encodeName(name));
+  return paths.every((path) => copied.has(path));
 }

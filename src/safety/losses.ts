@@ -45,6 +45,21 @@ function isMostlyCut(before: number, after: number): boolean {
   return after === 0 ? before > 0 : before >= CUT_FROM_BYTES && after < before * KEPT_SHARE;
 }
 
+/** Whether a file that an edit had made much longer than `committed` is nearly back at that size. */
+export function isMostlyTakenBack(committed: number, edited: number, now: number): boolean {
+  return edited - committed >= CUT_FROM_BYTES && now - committed < (edited - committed) * KEPT_SHARE;
+}
+
+/** Whether `later` has most of the lines that a change added. One that only removed lines must still show. */
+export function keepsAddedLines(before: string, after: string, later: string): boolean {
+  const linesOf = (text: string) => new Set(text.split('\n').map((line) => line.trim()));
+  const [old, changed, kept] = [linesOf(before), linesOf(after), linesOf(later)];
+  const added = [...changed].filter((line) => !old.has(line));
+  const sizeOf = (lines: readonly string[]) => sumOf(lines, ({ length }) => length + 1);
+  if (added.length === 0) return [...old].every((line) => changed.has(line) || !kept.has(line));
+  return sizeOf(added.filter((line) => kept.has(line))) >= sizeOf(added) * KEPT_SHARE;
+}
+
 /** The files of `last` that `next` lacks or has mostly cut, and whose content is under no other name. */
 export function vanishedFiles(last: readonly Entry[], next: readonly Entry[]): Entry[] {
   const [before, after] = [byPath(last), byPath(next)];
@@ -52,8 +67,12 @@ export function vanishedFiles(last: readonly Entry[], next: readonly Entry[]): E
   const arrived = new Set(
     [...after].flatMap(([path, { sha256 }]) => (before.get(path)?.sha256 === sha256 ? [] : [sha256])),
   );
+  // A new file that was moved and then edited keeps its time of birth.
+  const moved = new Map(
+    [...after].flatMap(([path, { bornAt, size }]) => (bornAt && !before.has(path) ? [[bornAt, size]] : [])),
+  );
   return [...before].flatMap(([path, entry]) => {
-    const size = after.get(path)?.size;
+    const size = after.get(path)?.size ?? moved.get(entry.bornAt ?? 0);
     return (size === undefined || isMostlyCut(entry.size, size)) && !arrived.has(entry.sha256) ? [entry] : [];
   });
 }
@@ -86,7 +105,15 @@ export function pinOn(
 ): PinnedLoss {
   return {
     time: last.time,
-    loss: { files: {}, alsoDeleted: [], editors: [], tips: [], head: last.summary.head, ...loss },
+    loss: {
+      files: {},
+      alsoDeleted: [],
+      undeleted: [],
+      editors: [],
+      tips: [],
+      head: last.summary.head,
+      ...loss,
+    },
     items: { held: itemsIn(last.summary), lost: 0 },
     tips: last.tips.map(({ id }) => id),
     wayBack: wayBackOf(last),
@@ -133,12 +160,14 @@ export function lossBetween(ledger: Ledger, next: Work, found: Gone, now: number
     (path) => [path, after.get(path)?.sha256 ?? null] as const,
   );
   const known = new Set([...last.deleted, ...files.map(([path]) => path)]);
+  const stillChanged = new Set([...next.deleted, ...after.keys()]);
   const loss: Loss = {
     at: now,
     cause: isWipe && !isMinor ? 'wipe' : 'loss',
     isMinor,
     files: { ...earlier.loss.files, ...Object.fromEntries(files) },
     alsoDeleted: [...earlier.loss.alsoDeleted, ...next.deleted.filter((path) => !known.has(path))],
+    undeleted: [...earlier.loss.undeleted, ...last.deleted.filter((path) => !stillChanged.has(path))],
     editors: [...earlier.loss.editors, ...gone.entries.flatMap(({ editor }) => editor?.name ?? [])],
     tips: [...earlier.loss.tips, ...gone.tips],
     head: next.summary.head,

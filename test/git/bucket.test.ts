@@ -37,6 +37,8 @@ describe('through rclone', () => {
     const other = next();
     await other.json('restore');
     assert.deepEqual([stateOf(other.repo), copiesIn(kept).length], [stateOf(repo), 1]);
+    fs.rmSync(path.join(kept, 'new'), { recursive: true });
+    assert.match(await later(MINUTE, () => fails('rescue')), /does not exist/);
     assert.match(await fails('rescue', '--to', 'rclone:nowhere:path'), /is not in your rclone config/);
   });
 

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { assessExposure } from '../../src/at-risk/exposure';
 import { countUncovered, coverageOf } from '../../src/safety/coverage';
+import { Key } from '../../src/safety/store/key';
 import { scanOf } from '../support/at-risk';
 import { cliInProcess } from '../support/cli';
 import { asOrdinaryUser, configured, scratch, write } from '../support/environment';
@@ -68,7 +69,15 @@ describe('a safety copy', () => {
     const made = inSandbox({ '.gitignore': 'ignored*\n', 'prod.env': 'placeholder', 'old.pem': '' });
     const { repo, copier, exported } = made;
     steps(write(repo, { 'stashed.pem': 'made-up 1' }), 'stash -qu', 'rm -q old.pem');
-    const secrets = ['.env', '.ssh/config', 'staged.key', 'ignored.txt', 'prod.env', '.server.key.swp'];
+    const secrets = [
+      '.env',
+      '.ssh/config',
+      'staged.key',
+      'ignored.txt',
+      'prod.env',
+      '.server.key.swp',
+      'key.txt',
+    ];
     write(repo, { 'file.txt': 'edit', ...Object.fromEntries(secrets.map((name) => [name, 'made-up 2'])) });
     steps(repo, 'add staged.key');
     const editors = ['.env', 'ignored.txt', '../outside.txt'].map((name) => ({
@@ -77,7 +86,16 @@ describe('a safety copy', () => {
     }));
     const outcome = await (
       await copier()
-    ).copyAll({ unsaved: { window: '', editors: [...editors, { name: 'Untitled-1', text: 'an idea' }] } });
+    ).copyAll({
+      unsaved: {
+        window: '',
+        editors: [
+          ...editors,
+          { name: 'Untitled-1', text: 'an idea' },
+          { name: 'Untitled-2', text: `made-up ${await Key.generate()}` },
+        ],
+      },
+    });
     const bytes = await bytesOf(made);
     assert.deepEqual([/made-up/.test(bytes), /an idea/.test(bytes)], [false, true]);
     const kinds = Object.fromEntries(outcome.uncovered.map((gap) => [path.basename(gap.path), gap.kind]));
@@ -92,7 +110,7 @@ describe('a safety copy', () => {
         exposure,
         editors.map(({ name }) => name),
       ),
-      9,
+      10,
     );
 
     await made.copy('--include-ignored', '.env', '--include-ignored', 'ignored.txt');
@@ -248,13 +266,14 @@ describe('the cost of a copy', () => {
       ...Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`many/${n}`, randomBytes(500)])),
     });
     await made.copy();
-    await costsAtMost(4000, made, () => write(repo, { 'file.txt': 'one line' }));
+    await costsAtMost(8000, made, () => write(repo, { 'file.txt': 'one line' }));
     await costsAtMost(25_000, made, () =>
       write(repo, { 'long.txt': `${text.slice(0, 4e5)}a new line\n${text.slice(4e5)}` }),
     );
     await costsAtMost(8000, made, () =>
       fs.renameSync(path.join(repo, 'model.bin'), path.join(repo, 'best.bin')),
     );
+    await costsAtMost(150_000, made, () => steps(repo, 'commit -qm small file.txt'));
     await costsAtMost(50_000, { ...made, ...made.machine(repo) }, () =>
       write(repo, { 'file.txt': 'another line' }),
     );

@@ -321,7 +321,7 @@ describe('forget', () => {
     const [{ output }, other] = [await copy(), next()];
     assert.match((await other.run('forget', output, '--keep')).stdout, /no longer offered/);
     await other.json('forget', output, '--keep');
-    assert.match(await other.fails('restore'), /was pushed, or restored already/);
+    assert.match(await other.fails('restore'), /was pushed, restored or dismissed/);
     await copy(write(repo, { more: '' }));
     assert.equal((await other.json('restore')).outcome, 'restored');
   });

@@ -30,7 +30,7 @@ async function withWork() {
 describe('a loss', () => {
   const NO_LOSSES = {
     'a commit and a push': ['add -A', 'commit -qm more', 'push -q origin topic'],
-    'an edit and a commit': [(repo) => write(repo, { b: 'short' }), 'commit -qam more'],
+    'an edit and a commit': [(repo) => write(repo, { b: `other ${LONG.slice(200)}` }), 'commit -qam more'],
     'a stash': ['stash -qu'],
     'a popped stash': ['stash pop -q'],
     'a stash that is applied, copied and dropped': [
@@ -39,6 +39,26 @@ describe('a loss', () => {
       'stash drop -q',
     ],
     'a rename': [(repo) => fs.renameSync(path.join(repo, 'new.txt'), path.join(repo, 'moved.txt'))],
+    'a move with an edit': [
+      (repo, made) => made.copy(write(repo, { 'draft.txt': LONG })),
+      (repo) => fs.renameSync(path.join(repo, 'draft.txt'), path.join(repo, 'moved.txt')),
+      (repo) => fs.appendFileSync(path.join(repo, 'moved.txt'), 'more'),
+    ],
+    'a reverted edit that a stash has': [
+      'stash -q',
+      'stash apply -q',
+      (_, made) => made.copy(),
+      'checkout -q b',
+    ],
+    'an amend that rewrites the change': [
+      (repo) => write(repo, { a: 'other' }),
+      'commit -q --amend -m other a',
+    ],
+    'a squash with one more line': [
+      'reset -q --soft HEAD~',
+      (repo) => write(repo, { a: 'committed\nmore' }),
+      'commit -qm squashed a',
+    ],
     'an amend': ['commit -qa --amend -m other'],
     'a soft reset': ['reset -q HEAD~'],
     'a commit and a switch': ['add -A', 'commit -qm more', 'switch -q main'],
@@ -72,6 +92,21 @@ describe('a loss', () => {
     'a deleted file': [['clean -fq'], ['new.txt']],
     'an emptied file': [[(repo) => write(repo, { b: '' })], ['b']],
     'a file that is mostly cut': [[(repo) => write(repo, { 'new.txt': 'a line' })], ['new.txt']],
+    'a reverted edit, with another committed in its place': [
+      ['checkout -q b', (repo) => write(repo, { b: 'x' }), 'commit -qm x b'],
+      ['b'],
+      { b: LONG },
+    ],
+    'a deleted branch that changed a file which is edited': [
+      ['switch -q main', (repo) => write(repo, { a: 'tweak' }), (_, made) => made.copy(), 'branch -qD topic'],
+      ['commit "mine"'],
+      { a: 'tweak' },
+    ],
+    'a dropped stash, with another edit of its file': [
+      ['stash drop -q', (repo) => write(repo, { 'file.txt': 'x' })],
+      ['stash "On main: set-aside"'],
+      { 'file.txt': 'x' },
+    ],
     'a dropped stash': [['stash drop -q'], ['stash "On main: set-aside"']],
     'a reset commit': [['reset -q --hard HEAD~'], ['b', 'commit "mine"']],
     'a stash that was made and dropped between two copies': [
@@ -87,7 +122,7 @@ describe('a loss', () => {
       ['b', 'new.txt'],
     ],
   };
-  for (const [title, [actions, lost]] of Object.entries(LOSSES)) {
+  for (const [title, [actions, lost, filesAfter]] of Object.entries(LOSSES)) {
     it(`is ${title}, and undo brings it back`, async () => {
       const made = await withWork();
       const before = stateOf(made.repo);
@@ -107,7 +142,9 @@ describe('a loss', () => {
       } finally {
         Date.now = real;
       }
-      assert.deepEqual([stateOf(made.repo), await freshLossAt(await made.open())], [before, undefined]);
+      for (const [name, text] of Object.entries(filesAfter ?? {})) assert.equal(read(made.repo, name), text);
+      if (!filesAfter) assert.deepEqual(stateOf(made.repo), before);
+      assert.equal(await freshLossAt(await made.open()), undefined);
       assert.match(await made.fails('undo'), /no loss to undo/);
     });
   }
@@ -176,6 +213,36 @@ describe('undo', () => {
     );
     await json('undo');
     assert.deepEqual(stateOf(repo), before);
+  });
+
+  posixOnly('needs modes')(
+    'brings back a rename, a deletion, a mode and a version that was only staged',
+    async () => {
+      const { repo, copy, run } = inSandbox({ a: 'a', b: 'b', c: 'c', d: 'd' });
+      steps(write(repo, { d: 'only staged' }), 'mv a moved', 'add d');
+      fs.chmodSync(path.join(repo, 'b'), 0o755);
+      remove(repo, 'c');
+      await copy(write(repo, { d: 'd' }));
+      const before = stateOf(repo);
+      steps(repo, 'reset -q --hard');
+      assert.deepEqual([(await run('undo')).status, stateOf(repo)], [0, before]);
+    },
+  );
+
+  it('finds a wipe in the very step that changed the owner, the remote or the repository', async () => {
+    for (const change of [
+      (repo) => steps(repo, 'config user.email other@example.invalid'),
+      (repo) => steps(repo, 'remote set-url origin https://example.invalid/fork'),
+      (repo) => remove(repo, '.git'),
+    ]) {
+      const { repo, copy, run, fails } = inSandbox();
+      await copy();
+      steps(repo, 'reset -q --hard');
+      change(repo);
+      if (!fs.existsSync(path.join(repo, '.git'))) remove(repo, 'file.txt');
+      await run('undo');
+      assert.deepEqual([read(repo, 'file.txt'), /no loss to undo/.test(await fails('undo'))], ['edit', true]);
+    }
   });
 
   it('gives a dropped commit its branch, or another where that has gone on', async () => {
@@ -299,6 +366,14 @@ describe('one file from a copy', () => {
       [/No copy could be made first/.test(stdout), read(repo, 'file.txt'), read(repo, 'file.txt.rescued')],
       [true, 'new', 'edit'],
     );
+  });
+
+  it('comes from before a wipe where no copy is named', async () => {
+    const { repo, copy, json } = inSandbox();
+    await copy();
+    steps(repo, 'reset -q --hard');
+    await copy();
+    assert.deepEqual((await json('restore', '--only', 'file.txt')).restored, ['file.txt']);
   });
 
   it('is found by times as people type them', () => {

@@ -77,7 +77,7 @@ describe('the way back', () => {
         [await offersIn(fresh), (await fresh.history()).map(({ settled }) => settled)],
         [[], [true]],
       );
-      assert.match(await fresh.fails('restore', '--json'), /pushed, or restored already/);
+      assert.match(await fresh.fails('restore', '--json'), /pushed, restored or dismissed/);
       assert.equal((await fresh.exported()).read('manifest.json').includes('createdAt'), true);
     }
   });
@@ -91,6 +91,34 @@ describe('the way back', () => {
     steps(write(made.repo, { '.env': 'made-up' }), 'stash -qu');
     await made.copy();
     assert.deepEqual(await offersIn(made.next()), [output]);
+  });
+
+  it('is not settled by a checkout that dropped the restored work and went on to other work', async () => {
+    for (const [setAside, drop] of [
+      [[], ['reset -q --hard', 'commit -q --allow-empty -m other']],
+      [['stash -q'], ['stash drop -q']],
+    ]) {
+      const made = inSandbox();
+      steps(made.repo, ...setAside);
+      const [{ output }, next] = [await made.copy(), made.next()];
+      await next.json('restore');
+      steps(write(next.repo, { other: '' }), ...drop);
+      await next.copy();
+      assert.ok((await offersIn(made.next())).includes(output));
+    }
+  });
+
+  it('names a loss that nobody undid, also once all later work is pushed', async () => {
+    const made = inSandbox();
+    const { output } = await made.copy();
+    steps(made.repo, 'reset -q --hard');
+    await made.copy(write(made.repo, { later: '' }));
+    steps(made.repo, 'add -A', 'commit -qm later', 'push -q');
+    await made.copy();
+    assert.match(
+      (await made.next().run('restore')).stdout,
+      new RegExp(`file\\.txt was lost .*undo ${output}`),
+    );
   });
 
   const ENDINGS = {

@@ -96,6 +96,7 @@ export async function undoIn(
       ...plan.refs,
       ...plan.restored,
       ...plan.renamed.map(({ from }) => from),
+      ...plan.deleted.map((path) => `the deletion of ${path}`),
       ...plan.unsaved.map((editor) => basename(editor.name)),
     ];
     const detail = `They come from the copy of ${exactTime(plan.createdAt)}. What you have done since stays as it is.`;

@@ -31,7 +31,7 @@ interface Placement {
   source: Source;
   stats: Stats;
   earlier?: Entry;
-  details: Pick<Entry, 'path' | 'bornAt' | 'isIncluded'>;
+  details: Pick<Entry, 'path' | 'bornAt' | 'hasStaged' | 'isIncluded'>;
 }
 
 /** Takes what the packer gives it, and reads and stores only what the series does not have. */
@@ -87,10 +87,7 @@ export class CopyArchive implements Archive {
     name: string,
     { file, size, recipe }: { file: FileHandle; size: number; recipe: string },
   ): Promise<boolean> {
-    const stored = await this.change.otherEntries.add(
-      readableFile(file, size),
-      this.byName.get(name)?.extents,
-    );
+    const stored = await this.change.otherEntries.addPack(readableFile(file, size));
     this.list({ name, mode: 0o600, stamp: recipe, ...stored });
     return stored.size === size;
   }
@@ -121,10 +118,13 @@ export class CopyArchive implements Archive {
     stats: Stats,
     earlier?: Entry,
   ): Placement['details'] {
-    if (!origin || origin.file.replacesHead) return { path, bornAt: undefined, isIncluded: undefined };
+    const none = { path, bornAt: undefined, hasStaged: undefined, isIncluded: undefined };
+    if (!origin) return none;
+    const { replacesHead, index, state } = origin.file;
+    if (replacesHead) return { ...none, hasStaged: (index?.length === 1 && state !== 'staged') || undefined };
     const bornAt =
       earlier?.bornAt ?? Math.floor(Math.min(stats.birthtimeMs || stats.ctimeMs, stats.mtimeMs, Date.now()));
-    return { path, bornAt, isIncluded: this.scanned.has(origin.file) ? undefined : true };
+    return { ...none, bornAt, isIncluded: this.scanned.has(origin.file) ? undefined : true };
   }
 
   private holdBack({ name, earlier, details: { path = '' } }: Placement, problem: Problem): Copy {

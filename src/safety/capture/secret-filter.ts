@@ -89,7 +89,9 @@ class SecretFilter {
     return !objection;
   }
 
-  allowsEditor({ name }: UnsavedEditor): boolean {
+  allowsEditor({ name, text }: UnsavedEditor): boolean {
+    // A new key is often pasted into an editor on its way to a password manager.
+    if (/AGE-SECRET-KEY-[\w-]{50}/.test(text ?? '')) return this.allows(name, 'secret');
     if (!isAbsolute(name)) return this.allows(name, this.isSecret(name) ? 'secret' : undefined);
     const site = innermostSite(this.request.scan.sites, name);
     const isIgnored = site && isIgnoredIn(site)(relativeBytes(site.path, name)) && !this.isIncluded(name);

@@ -52,7 +52,7 @@ export interface Destination {
   put(...groups: Files[]): Promise<void>;
   remove(names: readonly string[]): Promise<void>;
   /** Called before a copy. It fails if the destination is no longer the one that it was, unless `isChosenAgain`. */
-  prepare?(isChosenAgain: boolean): Promise<void>;
+  prepare?(isChosenAgain: boolean, isFirstUse?: boolean): Promise<void>;
   /** How much more may be written, where that is known. */
   freeBytes?(): Promise<number>;
   /** Whether it can be read over a network with no credentials. */

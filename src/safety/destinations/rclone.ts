@@ -83,13 +83,15 @@ export class RcloneDestination implements Destination {
       bytes: Number(bytes),
       stamp,
     }));
+    // Only the whole listing tells an empty folder from a destination that is gone.
+    if (only && files.length === 0) return this.list(prefix);
     this.sample ??= files[0]?.name;
     return files.filter(({ name }) => name.startsWith(prefix));
   }
 
   /** A path that is not there yet is made on its first use. A bucket is never made. */
-  async prepare(): Promise<void> {
-    if (!this.isBucket && this.sample === undefined) await this.run(['mkdir', this.remote]);
+  async prepare(isChosenAgain: boolean, isFirstUse?: boolean): Promise<void> {
+    if (!this.isBucket && (isChosenAgain || isFirstUse)) await this.run(['mkdir', this.remote]);
   }
 
   get(names: readonly string[], env?: RunOptions['env']): Promise<Files> {

@@ -1,5 +1,5 @@
 // Puts single files back in place. One is replaced only if a commit, or a pinned copy that was read back, has its content.
-import { chmodSync, existsSync, renameSync } from 'node:fs';
+import { chmodSync, existsSync, renameSync, rmSync } from 'node:fs';
 import { mkdir, writeFile, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { companionsOf, databaseOf } from '../../at-risk/databases';
@@ -72,12 +72,38 @@ function freeNames(top: string, paths: readonly string[]): string[] {
   return paths.map((path) => name + path.slice(database.length));
 }
 
+async function committedVersions(
+  sites: readonly PlacedSite[],
+  wants: (path: string) => boolean,
+): Promise<Versions> {
+  const found = await Promise.all(
+    sites.map(async ({ commits }) => [...((await commits?.versions('HEAD', wants)) ?? [])]),
+  );
+  return new Map(found.flat());
+}
+
+/** Deletes those of the files at `paths` that are just as HEAD has them, and resolves to them. */
+export async function deleteAgain(
+  top: string,
+  sites: readonly PlacedSite[],
+  paths: readonly string[],
+  dryRun?: boolean,
+): Promise<string[]> {
+  const [wanted, deleted] = [new Set(paths), [] as string[]];
+  for (const [path, committed] of await committedVersions(paths.length > 0 ? sites : [], (other) =>
+    wanted.has(other),
+  )) {
+    const now = await versionAt(pathOnDisk(top, path));
+    if (!now || now === 'other' || !isSameVersion(now, committed)) continue;
+    if (!dryRun) rmSync(pathOnDisk(top, path));
+    deleted.push(path);
+  }
+  return deleted;
+}
+
 async function planSteps({ listing, sites, versions, mayReplace }: PutBackRequest): Promise<Step[]> {
   const { top } = listing.copies.identity;
-  const committed: Versions = new Map();
-  for (const { commits } of sites)
-    for (const [path, version] of (await commits?.versions('HEAD', (other) => versions.has(other))) ?? [])
-      committed.set(path, version);
+  const committed = await committedVersions(sites, (path) => versions.has(path));
   const steps: Step[] = [];
   for (const [database, group] of groupBy(versions, ([path]) => databaseOf(path))) {
     const found = await Promise.all(
@@ -247,7 +273,7 @@ export function restoreOnly(
         only.some((path) => warning.includes(shownPath(path))),
       );
       return {
-        ...describeFiles(copy, done, dryRun),
+        ...describeFiles(copy, { ...done, refs: [], deleted: [] }, dryRun),
         warnings: [...done.warnings, ...gaps.map((gap) => `When the copy was made: ${gap}`)],
       };
     },
@@ -267,11 +293,12 @@ function notInCopy(path: string, warnings: readonly string[], [commit]: readonly
 
 export function describeFiles(
   copy: Copy,
-  done: Awaited<ReturnType<typeof putBack>>,
+  done: Omit<FilesResult, 'outcome' | 'copy' | 'createdAt'>,
   dryRun?: boolean,
-  refs: string[] = [],
 ): FilesResult {
-  const hasChanged = [done.restored, done.renamed, done.unsaved, refs].some(({ length }) => length > 0);
+  const hasChanged = [done.restored, done.renamed, done.unsaved, done.refs, done.deleted].some(
+    ({ length }) => length > 0,
+  );
   const outcome = !hasChanged ? 'already-there' : dryRun ? 'planned' : 'restored';
-  return { outcome, copy: copy.name, createdAt: new Date(copy.time).toISOString(), ...done, refs };
+  return { outcome, copy: copy.name, createdAt: new Date(copy.time).toISOString(), ...done };
 }

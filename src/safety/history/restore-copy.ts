@@ -58,10 +58,8 @@ async function noteSource(listing: Listing, copy: Copy, opened: OpenedCopy, fold
   const { series, record } = copy;
   const isWayBack =
     series.id !== listing.ownId && (await wayBackOf(listing, series))?.copy.name === copy.name;
-  const { stdout } = await runGit(
-    { cwd: folder, args: ['rev-parse', '-q', '--verify', 'HEAD'] },
-    listing.copies.options.git,
-  );
+  const ask = async (...args: string[]) =>
+    (await runGit({ cwd: folder, args }, listing.copies.options.git)).stdout.split('\n').filter(Boolean);
   // A copy that gave way for its lack of commits has later edits, which still wait.
   const isLatest =
     (await listing.copiesOf(series, (records) => records.slice(0, 1)))[0]?.record?.summary.lacksCommits !==
@@ -69,7 +67,8 @@ async function noteSource(listing: Listing, copy: Copy, opened: OpenedCopy, fold
   noteLineage(folder, {
     restoredFrom: [copy.name, ...(record?.summary.restoredFrom ?? [])],
     settles: isWayBack && isLatest ? settledId(series.id, series.time) : undefined,
-    head: stdout.trim() || null,
+    head: (await ask('rev-parse', '-q', '--verify', 'HEAD'))[0] ?? null,
+    stashes: (await ask('stash', 'list', '--format=%H')).slice(0, opened.manifest.counts?.stashes),
     paths: [...hashesIn(copy, opened).keys()],
   });
 }

@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import type { GitOptions } from '../../git/runner';
 import { RepositoryGit } from '../../git/repository-git';
 import { readList } from '../../rescue/restore/contents';
-import { joinBytes } from '../../system/bytes';
+import { joinBytes, type Bytes } from '../../system/bytes';
 import type { Loss } from '../store/record';
 import type { PlacedSite } from './versions';
 
@@ -62,19 +62,26 @@ export async function restoreTips(
   return phrases;
 }
 
-/** Stages the files at `paths` as the copy had them staged. A conflict is not brought back, since its merge is over. */
+/**
+ * Stages the files at `paths` as the copy had them staged, and resolves to those that had a staged version. A conflict
+ * is not brought back, since its merge is over.
+ */
 export async function restoreStaged(
   { site, commits, pathOf }: PlacedSite,
   paths: ReadonlySet<string>,
   options: GitOptions,
-): Promise<void> {
-  const lines = readList(site, 'staged').filter(
-    (line) => /^[1-9]\d+ \w+ 0\t/.test(line) && paths.has(pathOf(line.slice(line.indexOf('\t') + 1))),
-  );
-  const pack = site.parts.get('objects.pack');
-  if (!commits || !pack || lines.length === 0) return;
-  const git = new RepositoryGit(commits.repository, options);
-  const input = await open(pack.file);
-  await git.run(['index-pack', '--stdin'], { input: input.fd, ...LONG }).finally(() => input.close());
+  dryRun?: boolean,
+): Promise<string[]> {
+  if (!commits) return [];
+  const pathIn = (line: Bytes) => pathOf(line.slice(line.indexOf('\t') + 1));
+  const listed = readList(site, 'staged');
+  const conflicts = new Set(listed.filter((line) => !/^\d+ \w+( 0)?\t/.test(line)).map(pathIn));
+  const lines = listed.filter((line) => paths.has(pathIn(line)) && !conflicts.has(pathIn(line)));
+  const [git, pack] = [new RepositoryGit(commits.repository, options), site.parts.get('objects.pack')];
+  if (lines.length === 0 || dryRun) return lines.map(pathIn);
+  const input = pack && (await open(pack.file));
+  if (input)
+    await git.run(['index-pack', '--stdin'], { input: input.fd, ...LONG }).finally(() => input.close());
   await git.run(['update-index', '-z', '--index-info'], { input: joinBytes(lines, '\0') });
+  return lines.map(pathIn);
 }

@@ -5,15 +5,17 @@ import type { CheckoutCopies } from '../checkout-copies';
 import { Copier } from '../copier';
 import type { CopyInputs } from '../capture/gather';
 import { pathInCopy, shownPath } from '../copy-paths';
-import { copyName } from '../store/names';
+import { copyName, seriesFolder } from '../store/names';
 import { pinId } from '../store/new-copy';
 import type { Loss } from '../store/record';
 import { editorsIn } from './compare';
 import { Listing, type Copy, type OpenedCopy } from './listing';
-import { describeFiles, putBack } from './put-back';
+import { deleteAgain, describeFiles, putBack } from './put-back';
 import { isLoss, lostIn } from './rows';
 import { restoreStaged, restoreTips } from './undo-commits';
 import { placeSites, versionsIn, type PlacedSite } from './versions';
+
+const SERIES_SEARCHED = 5;
 
 export interface UndoRequest {
   /** The copy from before the loss. The last loss is taken where none is named. */
@@ -41,6 +43,17 @@ export async function lossesIn(
       .map(({ part: { time }, loss, isUndone }) => ({ name: copyName(one.id, time), time, loss, isUndone })),
   );
   return found.flat().sort((a, b) => b.loss.at - a.loss.at);
+}
+
+/** The real losses of this workspace's latest checkouts that nobody has undone, and that `restored` does not bring back. */
+export async function lossesLeft(listing: Listing, restored?: Copy): Promise<OpenLoss[]> {
+  const withPins = listing.ownSeries.filter(({ parts }) => parts.some(({ kind }) => kind === 'pin'));
+  const series = new Set([...(restored ? [restored.series] : []), ...withPins.slice(0, SERIES_SEARCHED)]);
+  const back = [restored?.name, ...(restored?.record?.summary.restoredFrom ?? [])];
+  return (await lossesIn(listing, [...series])).filter(
+    ({ name, isUndone, loss }) =>
+      !isUndone && !loss.isMinor && loss.cause !== 'restore' && !back.includes(name),
+  );
 }
 
 export const describeLoss = ({ name, loss }: OpenLoss): UndoResult['otherLosses'][number] => ({
@@ -94,27 +107,51 @@ async function bringBack(listing: Listing, copy: Copy, opened: OpenedCopy, loss:
     mayReplace: (path, now, isCommitted) =>
       now.sha256 === loss.files[path] || (isCommitted && !editedSince.has(path)),
   });
-  const inPlace = new Set([...versions.keys()].filter((path) => done.restored.includes(shownPath(path))));
-  if (!dryRun && loss.cause !== 'restore')
-    for (const placed of sites) await restoreStaged(placed, inPlace, options.git);
+  const deleted = await deleteAgain(
+    identity.top,
+    sites,
+    loss.undeleted.filter((path) => !editedSince.has(path)),
+    dryRun,
+  );
+  const wentBeside = new Set(done.renamed.map(({ from }) => from));
+  const inPlace = new Set(
+    [...versions.keys(), ...deleted].filter((path) => !wentBeside.has(shownPath(path))),
+  );
+  const staged: string[] = [];
+  for (const placed of loss.cause === 'restore' ? [] : sites)
+    staged.push(...(await restoreStaged(placed, inPlace, options.git, dryRun)));
+  const restored = [
+    ...new Set([...done.restored, ...staged.filter((path) => versions.has(path)).map(shownPath)]),
+  ];
   const pruned = opened.lacking.map(
     (path) => `${shownPath(path)} is large, and its version in this copy is no longer kept`,
   );
-  return describeFiles(copy, { ...done, warnings: [...warnings, ...done.warnings, ...pruned] }, dryRun, refs);
+  return describeFiles(
+    copy,
+    {
+      ...done,
+      restored,
+      refs,
+      deleted: deleted.map(shownPath),
+      warnings: [...warnings, ...done.warnings, ...pruned],
+    },
+    dryRun,
+  );
 }
 
 /** A loss in another checkout's series is marked there, where this user may write. */
 async function markUndone(
-  { copies, ownId }: Listing,
+  { copies }: Listing,
   { series }: Copy,
   undone: OpenLoss,
   unsaved: UndoRequest['unsaved'],
 ): Promise<void> {
   const id = pinId(undone);
   const vault = copies.writer.vaultOf(series);
-  if (series.id !== ownId) await vault.put([await vault.seal('undone', id, '')]).catch(() => undefined);
+  const isOwn = vault.folder === seriesFolder((await copies.writer.local.read()).series);
+  if (!isOwn) await vault.put([await vault.seal('undone', id, '')]).catch(() => undefined);
   await copies.writer.change(async (change) => {
-    if (series.id === ownId) await change.addMark('undone', id);
+    if (isOwn) await change.addMark('undone', id);
     if (change.ledger.lastLoss && pinId(change.ledger.lastLoss) === id) delete change.ledger.lastLoss;
   });
   await new Copier(copies).copyAll({ unsaved });

@@ -75,6 +75,29 @@ async function* runsOf(source: Readable, earlier: readonly Extent[]): AsyncGener
   }
 }
 
+/**
+ * The runs of a git pack, in which one more commit moves all else. They end where a hash of the last 32 bytes starts
+ * with enough zeros, so the same objects are cut in the same places.
+ */
+async function* runsByContent(source: Readable): AsyncGenerator<[Buffer, string]> {
+  const bits = Math.min(20, Math.max(14, Math.floor(Math.log2(source.size / 256))));
+  for (let at = 0; at < source.size;) {
+    const block = await source.read(at, PIECE_BYTES);
+    if (block.length === 0) return;
+    let [start, rolling] = [0, 0];
+    for (let end = 1; end <= block.length; end++) {
+      rolling = ((rolling << 1) + Math.imul((block[end - 1] as number) + 1, 0x9e3779b1)) | 0;
+      const isCut = rolling >>> (32 - bits) === 0 && end - start > 2 ** (bits - 2);
+      // A block's last run is read again with the next block, unless it is all that there is.
+      if (!isCut && (end < block.length || (start > 0 && at + end < source.size))) continue;
+      const run = block.subarray(start, end);
+      yield [run, runHash(run)];
+      start = end;
+    }
+    at += start;
+  }
+}
+
 /** Whether `source` still has the first and last runs of an earlier version in place, as a file that only grew does. */
 export async function startsAs(source: Readable, { extents, size }: StoredContent): Promise<boolean> {
   const holds = async (extent: Extent | undefined, at: (length: number) => number) =>
@@ -95,14 +118,12 @@ export class PieceWriter {
   }
 
   /** The extents may point into a piece that only `flush` finishes. */
-  async add(source: Readable, earlier: readonly Extent[] = [], signal?: AbortSignal): Promise<StoredContent> {
-    const [whole, extents] = [createHash('sha256'), [] as Extent[]];
-    for await (const [run, hash] of runsOf(source, earlier)) {
-      signal?.throwIfAborted();
-      whole.update(run);
-      extents.push(this.known.get(hash) ?? (await this.append(run, hash)));
-    }
-    return { size: sumOf(extents, ({ length }) => length), sha256: whole.digest('hex'), extents };
+  add(source: Readable, earlier: readonly Extent[] = [], signal?: AbortSignal): Promise<StoredContent> {
+    return this.addRuns(runsOf(source, earlier), signal);
+  }
+
+  addPack(source: Readable): Promise<StoredContent> {
+    return this.addRuns(runsByContent(source));
   }
 
   async flush(): Promise<void> {
@@ -110,6 +131,16 @@ export class PieceWriter {
     if (runs.length === 0) return;
     this.piece = { id: newPieceId(), bytes: 0, runs: [], extents: [] };
     await this.sink(id, runs.length === 1 ? (runs[0] as Buffer) : Buffer.concat(runs), extents);
+  }
+
+  private async addRuns(runs: AsyncIterable<[Buffer, string]>, signal?: AbortSignal): Promise<StoredContent> {
+    const [whole, extents] = [createHash('sha256'), [] as Extent[]];
+    for await (const [run, hash] of runs) {
+      signal?.throwIfAborted();
+      whole.update(run);
+      extents.push(this.known.get(hash) ?? (await this.append(run, hash)));
+    }
+    return { size: sumOf(extents, ({ length }) => length), sha256: whole.digest('hex'), extents };
   }
 
   private async append(run: Buffer, hash: string): Promise<Extent> {

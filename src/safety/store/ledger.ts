@@ -70,6 +70,8 @@ export interface Ledger {
   sentAt?: number;
   /** The destination was found not to be public at this time. */
   privateAt?: number;
+  /** A series that the checkout had before this one has been looked at for a loss. */
+  isEarlierClosed?: boolean;
   /** The user has been told that `maxTotal` is exceeded. */
   isOverTotal?: boolean;
 }

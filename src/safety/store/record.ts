@@ -25,6 +25,8 @@ const DetailsSchema = v.object({
   copiedAt: v.optional(v.number()),
   /** When a file that no commit has was made. */
   bornAt: v.optional(v.number()),
+  /** The index has a version of this tracked file that is neither HEAD's nor the one on disk. */
+  hasStaged: v.optional(v.literal(true)),
   /** Git ignores the file, and it is here since a writer was asked to include it. */
   isIncluded: v.optional(v.literal(true)),
   /** For an unsaved editor: its name, its window, and the stamp that its file had. */
@@ -87,6 +89,8 @@ const LossSchema = v.object({
   files: v.record(v.string(), v.nullable(v.string())),
   /** Tracked files with no work in them that were deleted in the same step. */
   alsoDeleted: texts,
+  /** Tracked files whose deletion was work, and was taken back in the same step. */
+  undeleted: texts,
   editors: texts,
   /** The dropped branches and stashes. `site` is the repository's path from the checkout's top. */
   tips: v.array(v.object({ site: v.string(), id: v.string(), ref: v.string(), subject: v.string() })),
@@ -117,9 +121,9 @@ const unescapeName = (name: string) =>
 
 /** Fields are divided by tabs and the name is escaped for `printf`, so that a shell script can rebuild a copy. */
 export function entryLine(entry: Entry): string {
-  const { name, mode, size, sha256, extents, path, copiedAt, bornAt, isIncluded, editor } = entry;
+  const { name, mode, size, sha256, extents, path, copiedAt, bornAt, hasStaged, isIncluded, editor } = entry;
   const runs = extents.map(({ piece, offset, length, hash }) => [piece, offset, length, hash].join(':'));
-  const details = JSON.stringify({ path, copiedAt, bornAt, isIncluded, editor });
+  const details = JSON.stringify({ path, copiedAt, bornAt, hasStaged, isIncluded, editor });
   return [escapeName(name), mode.toString(8), size, sha256, runs.join(',') || '-', details].join('\t');
 }
 
