@@ -17,11 +17,11 @@ import { delayRow, median, megabytes, race, round, row, time } from './measure';
 const newLine = () => ({ 'file.txt': randomBytes(9).toString('hex') });
 const copyAfterEdit = (made) => () => runIn(made, 'rescue', write(made.repo, newLine()));
 
-/** Half of it in one file, and half in 500. None of it compresses. */
-function withOtherWork() {
+/** 100 MB that do not compress, in so many files. */
+function withOtherWork(count) {
   const made = inSandbox();
-  const files = Array.from({ length: 500 }, (_, index) => [`frames/${index}`, randomBytes(1e5)]);
-  writeSettled(made.repo, { 'data.bin': randomBytes(50e6), ...Object.fromEntries(files) });
+  const files = Array.from({ length: count }, (_, index) => [`data/${index}`, randomBytes(100e6 / count)]);
+  writeSettled(made.repo, Object.fromEntries(files));
   return made;
 }
 
@@ -37,15 +37,18 @@ function timeOf(action) {
   return performance.now() - start;
 }
 
-export function besideRestic() {
+export const besideRestic = () => [1, 500].forEach(raceRestic);
+
+function raceRestic(count) {
+  const work = count === 1 ? 'one file' : `${count} files`;
   const runs = Array.from({ length: 5 }, () => {
-    const made = withOtherWork();
+    const made = withOtherWork(count);
     const backup = resticFor(made);
     return { made, backup, ours: timeOf(copyAfterEdit(made)), theirs: timeOf(backup) };
   });
   const [first, theirFirst] = ['ours', 'theirs'].map((side) => median(runs.map((run) => run[side])));
   row(
-    'The first copy of 100 MB',
+    `The first copy of 100 MB in ${work}`,
     time(first),
     `restic: ${time(theirFirst)}`,
     'no slower',
@@ -68,7 +71,7 @@ export function besideRestic() {
   ]);
   const [ours, theirs, withNone] = [0, 1, 2].map((side) => median(samples.map((sample) => sample[side])));
   row(
-    'A one-line edit beside them',
+    `A one-line edit beside 100 MB in ${work}`,
     `${time(ours)}, at most ${round(Math.max(...written) / 1000)} kB`,
     `restic: ${time(theirs)}; with no other work: ${time(withNone)}`,
     '20 kB; twice as quick; within 1.5 times',
@@ -77,7 +80,7 @@ export function besideRestic() {
 }
 
 export async function manyEdits() {
-  const made = withOtherWork();
+  const made = withOtherWork(1);
   const { repo, kept } = made;
   const child = await startWatch(made);
   await sleep(5000);

@@ -11,7 +11,7 @@ const FIRST_RETRY_MS = 2000;
 const LONGEST_RETRY_MS = 60_000;
 const SLOW_AFTER_MS = 15_000;
 /** A sweep finds what no event reported: a change to the work, or a destination that was unmounted or emptied. */
-export const SWEEP_MS = { withEvents: 57_000, withoutEvents: 2000 };
+export const SWEEP_MS = { inWindow: 55_000, withEvents: 60_000, withoutEvents: 2000 };
 /** The destination is opened again this often, which reads the key and the owner anew. */
 const REOPEN_MS = 50_000;
 /** From this long before a deadline, no copy waits for its destination's turn. */

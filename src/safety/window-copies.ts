@@ -138,7 +138,7 @@ export class WindowCopies {
     // With no work to look after, an idle window starts no process.
     const sweepMs = () => {
       if (this.inputs().place.givesNoEvents(root)) return SWEEP_MS.withoutEvents;
-      return this.coverage?.copiedAt === undefined ? undefined : SWEEP_MS.withEvents;
+      return this.coverage?.copiedAt === undefined ? undefined : SWEEP_MS.inWindow;
     };
     const open = async () =>
       new Copier(await CheckoutCopies.open(root, address, surroundings, this.inputs().store));

@@ -102,7 +102,7 @@ export class CopyArchive implements Archive {
         ? { problem: { ...unreadable(stats), kind: 'changed' } }
         : this.carry(name, earlier, unreadable(stats));
     const placement = { name, source, stats, earlier, details: this.detailsOf(path, source, stats, earlier) };
-    if (earlier?.stamp === stampOf(stats)) {
+    if (earlier?.stamp === stampOf(stats) && !(fits && this.change.isWorthRepacking(earlier))) {
       this.list({ ...earlier, name, ...placement.details }, earlier);
       return { stamp: earlier.stamp };
     }
@@ -158,8 +158,8 @@ export class CopyArchive implements Archive {
     const { smallFiles, bulkyFiles } = this.change;
     const pieces = isLarge ? this.change.largeFile() : size > BULKY_FILE ? bulkyFiles : smallFiles;
     const { isTorn, ...version } = await readVersion(source, opened, pieces, earlier, signal);
-    if (isLarge && isTorn && earlier) return this.carry(name, earlier, CHANGING);
     if (isLarge) await pieces.flush();
+    if (isLarge && isTorn && earlier) return this.carry(name, earlier, CHANGING);
     this.list({ name, ...details, ...version }, earlier);
 
     const isAfterScan = ctimeMs > this.request.lookedAt && ctimeMs <= Date.now() + 1;

@@ -17,8 +17,8 @@ export interface Readable {
 
 export type StoredContent = Pick<Entry, 'size' | 'sha256' | 'extents'>;
 
-/** Takes a finished piece, with the runs that it holds. */
-export type PieceSink = (id: string, content: Buffer, extents: Extent[]) => Promise<void>;
+/** Takes a finished piece. */
+export type PieceSink = (id: string, content: Buffer) => Promise<void>;
 
 const runHash = (run: Buffer) => shortHash(run, 24);
 const newPieceId = () => randomBytes(8).toString('hex');
@@ -106,7 +106,8 @@ export async function startsAs(source: Readable, { extents, size }: StoredConten
 }
 
 export class PieceWriter {
-  private piece = { id: newPieceId(), bytes: 0, runs: [] as Buffer[], extents: [] as Extent[] };
+  private piece = { id: newPieceId(), bytes: 0, runs: [] as Buffer[] };
+  private sinking?: Promise<void>;
   private readonly known: Map<string, Extent>;
 
   /** `stored` are the runs that the series has, and that need not be stored again. */
@@ -127,10 +128,8 @@ export class PieceWriter {
   }
 
   async flush(): Promise<void> {
-    const { id, runs, extents } = this.piece;
-    if (runs.length === 0) return;
-    this.piece = { id: newPieceId(), bytes: 0, runs: [], extents: [] };
-    await this.sink(id, runs.length === 1 ? (runs[0] as Buffer) : Buffer.concat(runs), extents);
+    await this.handOver();
+    await this.sinking;
   }
 
   private async addRuns(runs: AsyncIterable<[Buffer, string]>, signal?: AbortSignal): Promise<StoredContent> {
@@ -143,14 +142,24 @@ export class PieceWriter {
     return { size: sumOf(extents, ({ length }) => length), sha256: whole.digest('hex'), extents };
   }
 
+  /** One piece is compressed and written while the next is read. */
+  private async handOver(): Promise<void> {
+    const { id, runs } = this.piece;
+    this.piece = { id: newPieceId(), bytes: 0, runs: [] };
+    await this.sinking;
+    if (runs.length === 0) return;
+    this.sinking = this.sink(id, runs.length === 1 ? (runs[0] as Buffer) : Buffer.concat(runs));
+    // Its failure is thrown by the next call.
+    this.sinking.catch(() => undefined);
+  }
+
   private async append(run: Buffer, hash: string): Promise<Extent> {
     const { piece } = this;
     const extent = { piece: piece.id, offset: piece.bytes, length: run.length, hash };
     piece.runs.push(run);
-    piece.extents.push(extent);
     piece.bytes += run.length;
     this.known.set(hash, extent);
-    if (piece.bytes >= PIECE_BYTES) await this.flush();
+    if (piece.bytes >= PIECE_BYTES) await this.handOver();
     return extent;
   }
 }

@@ -1,5 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { ReadableStream } from 'node:stream/web';
 import type { Place } from '../../place/place';
 import { errorCode } from '../../system/fault';
 import { KEY_VARIABLE } from '../../system/variables';
@@ -12,16 +14,17 @@ const loadAge = () => import('age-encryption');
 /** One or more age identities. The first writes, and all read. Its fields are private, so that no log can print them. */
 export class Key {
   readonly #identities: readonly string[];
-  readonly #encrypt: (plain: Buffer) => Promise<Uint8Array>;
-  readonly #decrypt: (sealed: Buffer) => Promise<Uint8Array>;
+  readonly #encrypt: (plain: Buffer) => Promise<Buffer>;
+  readonly #decrypt: (sealed: Buffer) => Promise<Buffer>;
 
   private constructor(identities: string[], recipient: string, age: Awaited<ReturnType<typeof loadAge>>) {
     const [encrypter, decrypter] = [new age.Encrypter(), new age.Decrypter()];
     encrypter.addRecipient(recipient);
     for (const identity of identities) decrypter.addIdentity(identity);
     this.#identities = identities;
-    this.#encrypt = (plain) => encrypter.encrypt(plain);
-    this.#decrypt = (sealed) => decrypter.decrypt(sealed);
+    // Given bytes in place of a stream, the library loads Node's whole HTTP client to join its output.
+    this.#encrypt = async (plain) => buffer(await encrypter.encrypt(ReadableStream.from([plain])));
+    this.#decrypt = async (sealed) => buffer(await decrypter.decrypt(ReadableStream.from([sealed])));
   }
 
   /** Takes the text as people paste it, with comments, quotes or spaces. `source` names it in an error. */
@@ -49,12 +52,11 @@ export class Key {
     );
   }
 
-  async encrypt(plain: Buffer): Promise<Buffer> {
-    const { buffer, byteOffset, length } = await this.#encrypt(plain);
-    return Buffer.from(buffer, byteOffset, length);
+  encrypt(plain: Buffer): Promise<Buffer> {
+    return this.#encrypt(plain);
   }
 
-  decrypt(sealed: Buffer): Promise<Uint8Array> {
+  decrypt(sealed: Buffer): Promise<Buffer> {
     return this.#decrypt(sealed);
   }
 }

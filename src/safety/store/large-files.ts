@@ -35,8 +35,8 @@ async function store(writer: SeriesWriter, file: LargeFile, maxTotal: number): P
     if (bytesIn(batch) >= BATCH_BYTES) await putBatch();
   });
   const entry = await file.read(pieces);
-  if (!entry) return;
   await pieces.flush();
+  if (!entry) return;
   await putBatch();
   await local.update((current) => {
     for (const part of written) current.parts[part.file] = part;

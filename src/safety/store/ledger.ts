@@ -78,6 +78,7 @@ export interface Ledger {
 
 /** Where the writers of one series on one machine keep their ledger and the parts that wait to be sent. */
 export interface LocalStore {
+  /** The result is shared, and must not be changed. */
   read(): Promise<Ledger>;
   /** Changes the ledger while no other writer can. Nothing is saved if `change` fails. */
   update<T>(change: (ledger: Ledger) => T | Promise<T>): Promise<T>;

@@ -58,8 +58,8 @@ export function timeIn(name: string): number {
 }
 
 /** The size and checksum in the name let a listing count bytes, and a reader refuse any change. */
-export function namePart(kind: PartKind, id: string, stored: Buffer): PartName {
-  const file = `${id}-${stored.length}-${shortHash(stored, 8)}.${kind}`;
+export function namePart(kind: PartKind, id: string, stored: Buffer, sha256 = shortHash(stored)): PartName {
+  const file = `${id}-${stored.length}-${sha256.slice(0, 8)}.${kind}`;
   return { file, kind, id, bytes: stored.length, time: timeIn(id) };
 }
 

@@ -18,6 +18,7 @@ import type { Vault } from './vault';
 
 /** A list of entries that is shorter than this is written whole, with no base. */
 const SHORT_LIST_BYTES = 2000;
+const SCRAP_BYTES = 64_000;
 
 export interface NewCopy extends Omit<LastCopy, 'time' | 'summary'> {
   summary: Omit<Summary, 'base'>;
@@ -60,7 +61,9 @@ export class SeriesChange {
     );
     this.pieces = usablePieces(ledger);
     const small = ledger.last?.entries.filter((entry) => !isLargeFile(entry)) ?? [];
-    const runs = small.flatMap(({ extents }) => extents).filter(({ piece }) => this.pieces.has(piece));
+    const runs = small
+      .flatMap(({ extents }) => extents)
+      .filter(({ piece }) => this.pieces.has(piece) && !this.isScrap(piece));
     this.smallFiles = this.writerFor(runs);
     this.bulkyFiles = this.writerFor(runs);
     this.otherEntries = this.writerFor(runs);
@@ -71,8 +74,13 @@ export class SeriesChange {
     return this.writerFor(runsOfLargeFiles(this.ledger));
   }
 
+  /** A destination that takes one write a minute would get a piece for each edit in between, so they are made into one. */
+  isWorthRepacking(entry: Entry): boolean {
+    return !isLargeFile(entry) && entry.extents.some(({ piece }) => this.isScrap(piece));
+  }
+
   async addCopy({ isClean, ...copy }: NewCopy): Promise<void> {
-    await Promise.all([this.smallFiles, this.bulkyFiles, this.otherEntries].map((writer) => writer.flush()));
+    await this.flush();
     const { ledger, time } = this;
     const lines = await this.linesFor(copy.entries);
     const summary = { ...copy.summary, base: ledger.base?.id ?? null };
@@ -107,7 +115,8 @@ export class SeriesChange {
   }
 
   /** Takes back the pieces that no copy has come to need. */
-  finish(): void {
+  async finish(): Promise<void> {
+    await this.flush();
     discard(
       this.ledger,
       partsIn(this.ledger).filter(({ kind, isUnsent, span }) => kind === 'piece' && isUnsent && !span),
@@ -135,6 +144,15 @@ export class SeriesChange {
     const { id } = await this.add('piece', randomBytes(8).toString('hex'), whole);
     ledger.base = { id, bytes: whole.length, changed: [], spent: 0 };
     return [];
+  }
+
+  private async flush(): Promise<void> {
+    await Promise.all([this.smallFiles, this.bulkyFiles, this.otherEntries].map((writer) => writer.flush()));
+  }
+
+  private isScrap(id: string): boolean {
+    const piece = this.pieces.get(id);
+    return Boolean(this.vault.destination.minIntervalMs && piece?.isUnsent && piece.bytes < SCRAP_BYTES);
   }
 
   private writerFor(stored: readonly Extent[]): PieceWriter {

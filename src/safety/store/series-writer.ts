@@ -46,7 +46,7 @@ export class SeriesWriter {
     return this.local.update(async (ledger) => {
       const change = new SeriesChange(ledger, this.vaultOf(ledger.series), this.local);
       const result = await make(change);
-      change.finish();
+      await change.finish();
       // Copies that can't be sent are thinned too, so that the outbox stays bounded.
       const needless = this.destination.minIntervalMs ? supersededParts(ledger) : expiredParts(ledger);
       discard(
@@ -59,12 +59,12 @@ export class SeriesWriter {
 
   /** The same with nothing written anywhere. */
   rehearse<T>(ledger: Ledger, make: (change: SeriesChange) => Promise<T>): Promise<T> {
-    return make(new SeriesChange(ledger, this.vaultOf(ledger.series)));
+    return make(new SeriesChange(structuredClone(ledger), this.vaultOf(ledger.series)));
   }
 
   /** The ledger as a check would leave it, with nothing written. */
   async peek(): Promise<Ledger> {
-    const ledger = await this.local.read();
+    const ledger = structuredClone(await this.local.read());
     const folder = seriesFolder(ledger.series);
     const listing = partsAmong(await this.destination.list(folder, folder), folder);
     if (unknownParts(ledger, listing).some(isRecord))

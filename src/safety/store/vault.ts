@@ -45,7 +45,11 @@ export class Vault {
     const level = plain.length < QUICK_BYTES || shrinks(plain) ? 3 : 0;
     const packed = await promisify(gzip)(plain, { level, chunkSize: plain.length + 1024 });
     const stored = isEncrypted(this.series) ? await (this.key as Key).encrypt(packed) : packed;
-    return { ...namePart(kind, id, stored), stored };
+    const digest =
+      stored.length < QUICK_BYTES
+        ? undefined
+        : Buffer.from(await crypto.subtle.digest('SHA-256', stored as Buffer<ArrayBuffer>));
+    return { ...namePart(kind, id, stored, digest?.toString('hex')), stored };
   }
 
   /** Gives each part's content in turn: null when it is gone, and a `DamagedRescue` when it has changed. */
