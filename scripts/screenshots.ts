@@ -49,7 +49,22 @@ async function placeInBothThemes(bench, name, { repo, query }) {
   await sideBySide(bench.browser, pictures, picture(name));
 }
 
-/** Work is copied on one machine, and offered on the next. */
+async function wipeAndUndo(bench) {
+  await bench.command('View: Close All Editors');
+  await bench.openFile('index.js');
+  await bench.command('Terminal: Create New Terminal');
+  await bench.page.locator('.xterm.focus').waitFor();
+  await bench.page.keyboard.type('git reset --hard && git clean -fd\n');
+  await bench.pane('History').getByText('Lost').waitFor();
+  await bench.item('environment').getByText('undo loss').click();
+  await bench.page.locator('.monaco-dialog-box').waitFor();
+  await bench.page.mouse.move(900, 200);
+  await bench.page.screenshot({ path: picture('undo') });
+  await bench.answer('Bring back', 'Bring Back');
+  await bench.pane('At Risk').getByText('3 not pushed. Copied').waitFor();
+}
+
+/** Work is copied on one machine, wiped and brought back, and offered on the next. */
 async function story(bench, made) {
   doSomeWork(made.repo);
   await bench.open(made.query, { settings: SETTINGS });
@@ -57,19 +72,20 @@ async function story(bench, made) {
   await bench.openSidebar();
   await bench.panel().getByText('Turn On Safety Copies').waitFor();
   await bench.notification('Keep safety copies').waitFor();
-  await bench.page.screenshot({ path: picture('overview') });
   await bench.press('Keep safety copies', 'Copy to My Computer');
   await bench.item('environment').getByText('copied').waitFor();
   await bench.item('repository').click();
   await bench.quickPickRows().first().waitFor();
   await bench.page.screenshot({ path: picture('show') });
+  await bench.page.keyboard.press('Escape');
+  await wipeAndUndo(bench);
   await bench.replaceMachine(PLACES.sandbox());
   await bench.open(cloneAgain(bench.machine, PLACES.sandbox().folder, made).query, { settings: SETTINGS });
   await bench.openSidebar();
   await bench.command('View: Close All Editors');
   await bench.openFile('index.js');
   await bench.pane('At Risk').getByText('Nothing is at risk').waitFor();
-  await bench.panel().getByText('Turn off').waitFor();
+  await bench.panel().getByText('Turn off').waitFor({ state: 'attached' });
   await bench.notification('Restore your work').waitFor();
   await bench.page.screenshot({ path: picture('restore') });
   await drawIcon(bench.browser);

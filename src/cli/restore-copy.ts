@@ -9,7 +9,7 @@ import type { WayBack } from '../safety/history/choose';
 import { writeAsRescue } from '../safety/history/export-copy';
 import type { Copy, Listing, OpenedCopy } from '../safety/history/listing';
 import { chooseSeries, waitingWork, wayBackOf, withWayBack } from '../safety/history/offers';
-import { restoreOnly } from '../safety/history/put-back';
+import { restoreOnly } from '../safety/history/restore-only';
 import { restoreCopy } from '../safety/history/restore-copy';
 import { describeRow, rowsOf } from '../safety/history/rows';
 import { describeLoss, lossesLeft } from '../safety/history/undo';

@@ -19,7 +19,7 @@ export function changeText({ changed, changedCount, counts, problem }: HistoryRo
   return changedCount > 0 ? somePaths(changed, changedCount) : describeCounts(counts) || 'no changes';
 }
 
-export function lossText({ lost, undone }: Pick<HistoryRow, 'lost' | 'undone'>): string | undefined {
+function lossText({ lost, undone }: Pick<HistoryRow, 'lost' | 'undone'>): string | undefined {
   return lost.length > 0 ? `then lost ${someOf(lost)}${undone ? ' (undone)' : ''}` : undefined;
 }
 

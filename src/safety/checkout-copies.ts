@@ -58,6 +58,11 @@ export class CheckoutCopies {
     return { place, git };
   }
 
+  /** The real path of a destination that is a folder on this machine. */
+  get folder(): string | undefined {
+    return this.destination.folder && this.options.place.facts.resolve(this.destination.folder);
+  }
+
   /** `maxSize` is what a flag asks for. */
   limits(maxSize?: number): Limits {
     const { limits, hasFixedLimits } = this.destination;

@@ -2,21 +2,21 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkCounts } from '../results';
-import { isInside } from '../system/paths';
 import type { Warning } from '../system/warning';
-import { capture, isGap, type Capture } from './capture/capture';
-import { gather, largeFilesIn, type CopyInputs, type Gathered } from './capture/gather';
+import { capture, isGap, type Capture, type CaptureRequest } from './capture/capture';
+import { gather, largeFilesIn, type CopyInputs } from './capture/gather';
 import { QUIET_MS } from './capture/survey';
 import type { CheckoutCopies } from './checkout-copies';
 import { DestinationFull } from './destinations/destination';
 import { pinEarlierSeries } from './earlier-series';
 import { isCarriedOn, readLineage } from './lineage';
-import { storeLargeFiles } from './store/large-files';
+import { requireAllowed, requirePrivacy } from './requirements';
+import { storeLargeFiles, type GiveWay } from './store/large-files';
 import { emptyLedger, isWithin, partsIn, type KnownPart, type Ledger } from './store/ledger';
 import { copyName, isRecord } from './store/names';
 import type { SeriesChange } from './store/new-copy';
 import { holdsWork } from './store/record';
-import { bytesIn, SURVEY_LASTS_MS } from './store/room';
+import { bytesIn } from './store/room';
 
 /** How many bytes of large files are read along with the small edits. The rest are stored in a turn of their own. */
 const INLINE_BYTES = { whileWatching: 8e6, once: 32e6, beforeATool: 200e6 };
@@ -37,26 +37,17 @@ export interface CopyOutcome {
   isTemporary: boolean;
   /** The work is not safe yet, as its copy waits for its turn or for the disk. Ask again after this many milliseconds. */
   dueInMs?: number;
-  /** Stores the large files that wait for their turn. The copy after that holds them. */
-  storeWaiting?: () => Promise<void>;
+  /** Stores the large files that wait for their turn. The copy after that holds them. `giveWay` is awaited before each piece. */
+  storeWaiting?: (giveWay?: GiveWay) => Promise<void>;
 }
 
 interface Captured extends Capture {
-  gathered: Gathered;
+  gathered: CaptureRequest;
 }
 
 export class Copier {
   constructor(readonly copies: CheckoutCopies) {
-    const { root, destination, key, options } = copies;
-    const { allow, requireKey } = options.place.facts.declared.safetyCopies;
-    const needsKey = destination.needsKey ?? (requireKey && 'safetyCopies.requireKey is set');
-    if (!allow.includes(destination.kind))
-      throw new Error(
-        `A ${destination.kind} destination is not allowed here: safetyCopies.allow lists ${allow.join(', ') || 'none'}`,
-      );
-    if (needsKey && !key) throw missingKey(needsKey);
-    if (this.folder && isInside(root, this.folder))
-      throw new Error(`${destination.label} is inside the folder that is to be copied`);
+    requireAllowed(copies);
   }
 
   /** One round for a writer that comes back: large files are left for `storeWaiting`, and the destination's pace is kept. */
@@ -90,7 +81,7 @@ export class Copier {
     const isOnThisDisk =
       destination.kind === 'folder' &&
       !destination.minIntervalMs &&
-      !options.place.givesNoEvents(this.folder as string);
+      !options.place.givesNoEvents(this.copies.folder as string);
     const { uncovered } = await (isOnThisDisk
       ? this.copyOnce({}, INLINE_BYTES.beforeATool, true)
       : this.capture({}, INLINE_BYTES.beforeATool, false));
@@ -133,18 +124,13 @@ export class Copier {
   }
 
   private async sendChecked(): Promise<string[]> {
-    await this.requirePrivacy();
+    await requirePrivacy(this.copies);
     return this.copies.writer.send(this.copies.limits().maxTotal);
   }
 
   private async wasCheckedLately(): Promise<boolean> {
     const { checkedAt } = await this.copies.writer.local.read();
     return isWithin(CHECK_LASTS_MS, checkedAt, Date.now()) && !(await this.copies.hadOtherKey());
-  }
-
-  private get folder(): string | undefined {
-    const { destination, options } = this.copies;
-    return destination.folder && options.place.facts.resolve(destination.folder);
   }
 
   private async copyOnce(
@@ -215,20 +201,6 @@ export class Copier {
       await change.addMark('settled', lineage.settles);
   }
 
-  /** A plain copy must not go where anyone can read it. */
-  private async requirePrivacy(): Promise<void> {
-    const { destination, key, writer } = this.copies;
-    if (
-      key ||
-      !destination.isPublic ||
-      isWithin(SURVEY_LASTS_MS, (await writer.local.read()).privateAt, Date.now())
-    )
-      return;
-    if (await destination.isPublic())
-      throw missingKey(`${destination.label} can be read with no credentials`);
-    await writer.local.update((ledger) => (ledger.privateAt = Date.now()));
-  }
-
   /** `sent` are the parts that this round has sent, which a hook or an earlier round may have captured. */
   private async outcomeOf(
     captured: Captured,
@@ -242,12 +214,13 @@ export class Copier {
     const { flushMs = 0 } = destination;
     const copy =
       last && holdsWork(last.summary) ? { name: copyName(series.id, last.time), time: last.time } : null;
-    const storeWaiting = async () => {
-      await this.requirePrivacy();
+    const storeWaiting = async (giveWay?: GiveWay) => {
+      await requirePrivacy(this.copies);
       await storeLargeFiles(
         writer,
         largeFilesIn(gathered, waiting),
         this.copies.limits(inputs.maxSize).maxTotal,
+        giveWay,
       );
     };
     return {
@@ -256,7 +229,7 @@ export class Copier {
       uncovered,
       leftOut: { ignoredLeftOut, otherLeftOut },
       notices: [],
-      isTemporary: this.folder !== undefined && options.place.isLostWith(this.folder, root),
+      isTemporary: this.copies.folder !== undefined && options.place.isLostWith(this.copies.folder, root),
       dueInMs: isWithin(flushMs, sentAt, Date.now()) ? flushMs : undefined,
       storeWaiting: waiting.size > 0 ? storeWaiting : undefined,
     };
@@ -264,9 +237,3 @@ export class Copier {
 }
 
 const hasUnsent = (ledger: Ledger) => partsIn(ledger).some(({ isUnsent }) => isUnsent);
-
-function missingKey(reason: string): Error {
-  return new Error(
-    `Nothing is copied without a key, as ${reason}. Make one with run-context key, and put it into RUN_CONTEXT_KEY`,
-  );
-}

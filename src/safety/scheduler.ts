@@ -3,8 +3,14 @@ import { Pacer, type Pace } from '../system/pacer';
 import type { CopyInputs } from './capture/gather';
 import type { Copier, CopyOutcome } from './copier';
 
-/** Resting eight times as long as a copy took keeps endless edits to about a tenth of a core. */
-const COPY_PACE: Pace = { settleMs: 120, minRestMs: 800, restFactor: 8, maxRestMs: 30_000 };
+/** Resting ten times as long as a copy took keeps endless edits to about a tenth of a core. */
+const COPY_PACE: Pace = {
+  settleMs: 120,
+  minRestMs: 800,
+  restFactor: 10,
+  maxRestMs: 30_000,
+  oftenWaits: true,
+};
 /** A file that never stops growing must not keep the disk busy. */
 const LARGE_FILE_PACE: Pace = { settleMs: 0, minRestMs: 1000, restFactor: 4, maxRestMs: 5 * 60_000 };
 const FIRST_RETRY_MS = 2000;
@@ -49,7 +55,7 @@ export class CopyScheduler {
   private isDisposed = false;
   private sweep?: NodeJS.Timeout;
   private timer?: NodeJS.Timeout;
-  private storeWaiting?: () => Promise<void>;
+  private storeWaiting?: CopyOutcome['storeWaiting'];
   private readonly copies = new Pacer(() => this.copy(), COPY_PACE);
   private readonly largeFiles = new Pacer(() => this.storeLargeFiles(), LARGE_FILE_PACE);
 
@@ -160,7 +166,7 @@ export class CopyScheduler {
   private async storeLargeFiles(): Promise<void> {
     const store = this.storeWaiting;
     this.storeWaiting = undefined;
-    await store?.().then(
+    await store?.(() => this.copies.afterRun()).then(
       () => {
         // A round that ran meanwhile asked for the very files that are stored now.
         this.storeWaiting = undefined;

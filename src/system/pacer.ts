@@ -6,9 +6,11 @@ export interface Pace {
   restFactor: number;
   /** The longest rest, however slow the run was. */
   maxRestMs?: number;
+  /** The job often waits for a disk or a network, which costs nothing, so its quickest recent run sets the rest. */
+  oftenWaits?: boolean;
 }
 
-const RUNS_REMEMBERED = 3;
+const RUNS_REMEMBERED = { usually: 3, whereItWaits: 8 };
 
 let lastTurn: Promise<void> = Promise.resolve();
 
@@ -57,6 +59,11 @@ export class Pacer {
     await this.running;
   }
 
+  /** Resolves when the run that is under way has ended. */
+  async afterRun(): Promise<void> {
+    await this.running;
+  }
+
   runNow(): Promise<void> {
     this.wanted = true;
     return this.flush();
@@ -89,9 +96,16 @@ export class Pacer {
    * edits unseen for long. So a run counts for at most twice the slowest of the few before it.
    */
   private restAfter(duration: number): void {
-    const { minRestMs, restFactor, maxRestMs = Infinity } = this.pace;
-    const cost = Math.min(duration, 2 * Math.max(0, ...this.durations));
+    const { minRestMs, restFactor, maxRestMs = Infinity, oftenWaits } = this.pace;
+    const cost = Math.min(
+      duration,
+      2 * Math.max(0, ...this.durations),
+      ...(oftenWaits ? this.durations : []),
+    );
     this.restUntil = performance.now() + Math.min(maxRestMs, Math.max(minRestMs, cost * restFactor));
-    this.durations = [duration, ...this.durations].slice(0, RUNS_REMEMBERED);
+    this.durations = [duration, ...this.durations].slice(
+      0,
+      RUNS_REMEMBERED[oftenWaits ? 'whereItWaits' : 'usually'],
+    );
   }
 }

@@ -4,7 +4,7 @@ import { changeText, exactTime, filesSentences, originText } from '../../present
 import { capitalised, clockTime, someOf } from '../../present/words';
 import type { FilesResult } from '../../results';
 import { pathInCopy, shownPath } from '../../safety/copy-paths';
-import { restoreOnly } from '../../safety/history/put-back';
+import { restoreOnly } from '../../safety/history/restore-only';
 import { describeRow, rowsOf } from '../../safety/history/rows';
 import { undo } from '../../safety/history/undo';
 import { rootOfEditor } from '../../safety/coverage';

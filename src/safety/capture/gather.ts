@@ -37,8 +37,6 @@ export interface CopyInputs extends Choices {
   isForced?: boolean;
 }
 
-export type Gathered = CaptureRequest;
-
 const MAX_SCANS = 3;
 
 /** A reset that ran since the scan has put other content into files that the scan calls edited. */
@@ -74,7 +72,7 @@ export async function gather(
   ledger: Ledger,
   inputs: CopyInputs,
   { inlineBytes, isOnline }: { inlineBytes: number; isOnline: boolean },
-): Promise<Gathered> {
+): Promise<CaptureRequest> {
   const { root, options, key, identity, writer } = copies;
   const { scan, lookedAt } = await steadyScan(copies, inputs.scanned);
   const include = [...options.place.facts.declared.safetyCopies.include, ...(inputs.include ?? [])];
@@ -127,7 +125,7 @@ async function readLargeFile(
 }
 
 /** The large files at `paths`, the smallest first. */
-export function largeFilesIn({ survey, copies }: Gathered, paths: ReadonlySet<string>): LargeFile[] {
+export function largeFilesIn({ survey, copies }: CaptureRequest, paths: ReadonlySet<string>): LargeFile[] {
   return survey.waiting
     .filter(({ path }) => paths.has(path))
     .sort((a, b) => a.cost - b.cost)

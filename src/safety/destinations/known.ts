@@ -13,7 +13,7 @@ import { readKey } from '../store/key';
 import type { ClientStore } from './computer';
 import { proposeFolders } from './proposals';
 
-export const ORIGIN: DestinationAddress = { kind: 'git', where: 'origin' };
+const ORIGIN: DestinationAddress = { kind: 'git', where: 'origin' };
 
 export function hasOrigin(root: string): boolean {
   const config = attemptOr(null, () => findRepository(root))?.config;

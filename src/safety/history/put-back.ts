@@ -1,45 +1,32 @@
 // Puts single files back in place. One is replaced only if a commit, or a pinned copy that was read back, has its content.
-import { chmodSync, existsSync, renameSync, rmSync } from 'node:fs';
+import { chmodSync, renameSync, rmSync } from 'node:fs';
 import { mkdir, writeFile, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { companionsOf, databaseOf } from '../../at-risk/databases';
 import { decodeName, encodeName } from '../../rescue/manifest';
 import { FilePlacer } from '../../rescue/restore/place-file';
 import type { FilesResult } from '../../results';
 import { shortHash } from '../../system/file-hash';
-import { groupBy } from '../../system/lists';
 import { Copier } from '../copier';
 import { isAmong, pathOnDisk, shownPath } from '../copy-paths';
 import { pinOn } from '../losses';
 import { copyName } from '../store/names';
 import { pinId } from '../store/new-copy';
 import type { Loss } from '../store/record';
-import { editorsIn, type Comparison } from './compare';
+import type { Comparison } from './compare';
 import { Listing, type Copy } from './listing';
-import { hasSameContent, isSameVersion, placeSites, versionAt, versionsIn } from './versions';
-import type { PlacedSite, Version, Versions } from './versions';
+import { committedVersions, planSteps, type MayReplace, type Step } from './plan-files';
+import { hasSameContent, isSameVersion, placeSites, versionAt } from './versions';
+import type { PlacedSite, Versions } from './versions';
 
 export interface PutBackRequest {
   listing: Listing;
   sites: readonly PlacedSite[];
   versions: Versions;
   editors: Comparison['editors'];
-  /** Whether the file that is at `path` may make way. `isCommitted` says that HEAD has it as it is. */
-  mayReplace: (path: string, now: Version, isCommitted: boolean) => boolean;
+  mayReplace: MayReplace;
   /** An undo is no loss to be undone in its turn, so the next undo goes on to the loss before. */
   isUndo?: boolean;
   dryRun?: boolean;
-}
-
-interface Step {
-  path: string;
-  version: Version;
-  /** The name to place it under, which the placer changes where that is taken. */
-  target: string;
-  /** The file that it replaces. */
-  replaces?: Version;
-  isCommitted?: boolean;
-  isTaken: boolean;
 }
 
 /** Pins `copy` as the one that holds what a restore is about to replace. `files` has the hash that each gets. */
@@ -62,26 +49,6 @@ export async function pinForRestore(
   await copier.send();
 }
 
-/** A log beside another version of its database would destroy it, so such a group takes a free name together. */
-function freeNames(top: string, paths: readonly string[]): string[] {
-  const database = databaseOf(paths[0] as string);
-  const isFree = (name: string) =>
-    ![name, ...companionsOf(name)].some((path) => existsSync(pathOnDisk(top, path)));
-  let name = database;
-  while (!isFree(name)) name += '.rescued';
-  return paths.map((path) => name + path.slice(database.length));
-}
-
-async function committedVersions(
-  sites: readonly PlacedSite[],
-  wants: (path: string) => boolean,
-): Promise<Versions> {
-  const found = await Promise.all(
-    sites.map(async ({ commits }) => [...((await commits?.versions('HEAD', wants)) ?? [])]),
-  );
-  return new Map(found.flat());
-}
-
 /** Deletes those of the files at `paths` that are just as HEAD has them, and resolves to them. */
 export async function deleteAgain(
   top: string,
@@ -99,47 +66,6 @@ export async function deleteAgain(
     deleted.push(path);
   }
   return deleted;
-}
-
-async function planSteps({ listing, sites, versions, mayReplace }: PutBackRequest): Promise<Step[]> {
-  const { top } = listing.copies.identity;
-  const committed = await committedVersions(sites, (path) => versions.has(path));
-  const steps: Step[] = [];
-  for (const [database, group] of groupBy(versions, ([path]) => databaseOf(path))) {
-    const found = await Promise.all(
-      group.map(async ([path, version]) => ({ path, version, now: await versionAt(pathOnDisk(top, path)) })),
-    );
-    const differing = found.filter(
-      ({ version, now }) => !now || now === 'other' || !isSameVersion(now, version),
-    );
-    const hasLog =
-      versions.has(database) &&
-      (group.length > 1 || companionsOf(database).some((path) => existsSync(pathOnDisk(top, path))));
-    if (hasLog && differing.length > 0) {
-      const targets = freeNames(
-        top,
-        found.map(({ path }) => path),
-      );
-      steps.push(
-        ...found.map(({ path, version }, index) => ({
-          path,
-          version,
-          target: targets[index] as string,
-          isTaken: targets[index] !== path,
-        })),
-      );
-      continue;
-    }
-    for (const { path, version, now } of differing) {
-      const file = now === 'other' ? null : now;
-      const isCommitted = Boolean(
-        file && committed.has(path) && hasSameContent(file, committed.get(path) as Version),
-      );
-      const replaces = file && mayReplace(path, file, isCommitted) ? file : undefined;
-      steps.push({ path, version, target: path, replaces, isCommitted, isTaken: now !== null });
-    }
-  }
-  return steps;
 }
 
 /** Copies the work as it is, reads back the files that are to be replaced, and pins that copy. Gives the paths that it vouches for. */
@@ -217,7 +143,7 @@ export async function putBack(
   request: PutBackRequest,
 ): Promise<Pick<FilesResult, 'restored' | 'replaced' | 'renamed' | 'unsaved' | 'warnings'>> {
   const { top } = request.listing.copies.identity;
-  const steps = await planSteps(request);
+  const steps = await planSteps(top, request.sites, request.versions, request.mayReplace);
   const result = {
     restored: [] as string[],
     replaced: [] as string[],
@@ -247,48 +173,6 @@ export async function putBack(
     if (placed === step.path && step.isTaken) result.replaced.push(shownPath(step.path));
   }
   return { ...result, unsaved: await keepEditors(request) };
-}
-
-/** Restores some files and folders alone, as they were at the moment of `copy`. */
-export function restoreOnly(
-  listing: Listing,
-  copy: Copy,
-  only: readonly string[],
-  dryRun?: boolean,
-): Promise<FilesResult> {
-  const { identity, options } = listing.copies;
-  const isChosen = isAmong(only);
-  const wants = (path: string) => isChosen(path) || isChosen(databaseOf(path));
-  return listing.open(
-    copy,
-    async (opened) => {
-      const sites = placeSites(copy, opened, identity.top, options);
-      const { versions, missingCommits } = await versionsIn(sites, opened, wants);
-      const editors = editorsIn(copy, opened).filter(({ path }) => path !== null && wants(path));
-      const known = [...versions.keys(), ...editors.map(({ path }) => path as string)];
-      const absent = only.find((chosen) => !known.some(isAmong([chosen])));
-      if (absent !== undefined) throw notInCopy(shownPath(absent), opened.manifest.warnings, missingCommits);
-      const done = await putBack({ listing, sites, versions, editors, dryRun, mayReplace: () => true });
-      const gaps = opened.manifest.warnings.filter((warning) =>
-        only.some((path) => warning.includes(shownPath(path))),
-      );
-      return {
-        ...describeFiles(copy, { ...done, refs: [], deleted: [] }, dryRun),
-        warnings: [...done.warnings, ...gaps.map((gap) => `When the copy was made: ${gap}`)],
-      };
-    },
-    { wants },
-  );
-}
-
-function notInCopy(path: string, warnings: readonly string[], [commit]: readonly string[]): Error {
-  const gap = warnings.find((warning) => warning.includes(path));
-  const cause =
-    gap ??
-    (commit
-      ? `it builds on commit ${commit}, which is not here`
-      : 'the file was not there then, or git ignores it');
-  return new Error(`That copy has no ${path}: ${cause}. Nothing was changed`);
 }
 
 export function describeFiles(

@@ -33,7 +33,7 @@ export interface OpenLoss {
 }
 
 /** The losses of some series, the latest first. */
-export async function lossesIn(
+async function lossesIn(
   listing: Listing,
   series = listing.ownSeries.filter(({ id }) => id === listing.ownId),
 ): Promise<OpenLoss[]> {
@@ -103,7 +103,12 @@ async function bringBack(listing: Listing, copy: Copy, opened: OpenedCopy, loss:
   const { versions } = await versionsIn(sites, opened, (path) => wanted.has(path));
   const editors = editorsIn(copy, opened).filter(({ name }) => loss.editors.includes(name));
   const done = await putBack({
-    ...{ listing, sites, versions, editors, dryRun, isUndo: true },
+    listing,
+    sites,
+    versions,
+    editors,
+    dryRun,
+    isUndo: true,
     mayReplace: (path, now, isCommitted) =>
       now.sha256 === loss.files[path] || (isCommitted && !editedSince.has(path)),
   });

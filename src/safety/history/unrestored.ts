@@ -10,7 +10,7 @@ import { whenDamaged } from '../store/series-reader';
 import type { Copy, Listing } from './listing';
 import { relatedWork, waitingWork } from './offers';
 
-export const LOSS_SHOWN_MS = 10 * 60_000;
+const LOSS_SHOWN_MS = 10 * 60_000;
 /** A larger series is offered without being fetched first, to see whether its work is here already. */
 const COMPARED_BYTES = 50e6;
 

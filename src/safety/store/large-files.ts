@@ -15,7 +15,15 @@ export interface LargeFile {
   read(pieces: PieceWriter): Promise<Entry | null>;
 }
 
-async function store(writer: SeriesWriter, file: LargeFile, maxTotal: number): Promise<void> {
+/** Resolves when no small edit is being copied, which would otherwise wait for the processor and the disk. */
+export type GiveWay = () => Promise<void>;
+
+async function store(
+  writer: SeriesWriter,
+  file: LargeFile,
+  maxTotal: number,
+  giveWay?: GiveWay,
+): Promise<void> {
   const { local, room } = writer;
   const ledger = await local.read();
   const vault = writer.vaultOf(ledger.series);
@@ -31,6 +39,7 @@ async function store(writer: SeriesWriter, file: LargeFile, maxTotal: number): P
     written.push(...parts.map(({ file, kind, id, bytes, time }) => ({ file, kind, id, bytes, time })));
   };
   const pieces = new PieceWriter(runsOfLargeFiles(ledger), async (id, content) => {
+    await giveWay?.();
     batch.push(await vault.seal('piece', id, content));
     if (bytesIn(batch) >= BATCH_BYTES) await putBatch();
   });
@@ -49,10 +58,11 @@ export function storeLargeFiles(
   writer: SeriesWriter,
   files: readonly LargeFile[],
   maxTotal: number,
+  giveWay?: GiveWay,
 ): Promise<void> {
   return writer.local.exclusively('large-files', async () => {
     for (const file of files) {
-      await store(writer, file, maxTotal).catch((error: unknown) => {
+      await store(writer, file, maxTotal, giveWay).catch((error: unknown) => {
         if (!(error instanceof DestinationFull)) throw error;
         return writer.noteFull(file.newBytes);
       });
