@@ -12,7 +12,7 @@ import { declareKept } from '../test/support/ui';
 import { eventually } from '../test/support/wait';
 import { Workbench } from '../test/support/workbench';
 import { enlarge, makeCopies } from './fixtures';
-import { delayRow, median, percent, processorMs, round, row, shareOfCore, time } from './measure';
+import { delayRow, median, percent, processorMs, row, shareOfCore, time } from './measure';
 
 async function inSandbox(files, settings, measure) {
   const bench = new Workbench(PLACES.sandbox());
@@ -74,8 +74,6 @@ function hostUnderEdits(bench, repo) {
 }
 
 export async function copyDelay() {
-  let withoutCopies;
-  await inSandbox(20_000, {}, async (bench, repo) => (withoutCopies = await hostUnderEdits(bench, repo)));
   await inSandbox(
     20_000,
     { 'runContext.persistentPaths': ['~/kept'], 'runContext.safetyCopies.to': '~/kept' },
@@ -84,27 +82,26 @@ export async function copyDelay() {
       const newest = () => copiesIn(kept).at(-1);
       await bench.openFile('file.txt');
       const statuses = () => fs.readFileSync(path.join(kept, '../trace'), 'utf8').match(/git status/g).length;
-      await sleep(4000);
-      const before = statuses();
+      const counts = [];
       const delays = await delaysOf(async (count) => {
         await eventually(() => bench.item('environment').getByText('copied').waitFor());
         await bench.page.keyboard.type(String(count % 10));
         // The unsaved text gets a copy of its own first.
         await sleep(3000);
         const last = newest();
+        counts.push(statuses());
         await bench.page.keyboard.press('Control+S');
         return () => eventually(() => newest() === last && Promise.reject(new Error('No copy yet')));
       });
       delayRow('A saved edit to its copy in the editor', delays, 0.4);
-      await sleep(4000);
-      const each = (statuses() - before) / delays.length;
-      row('The same: runs of `git status`', String(round(each)), '', '2', Math.round(each) <= 2);
+      const each = median(counts.slice(1).map((count, index) => count - counts[index]));
+      row('The same: runs of `git status`', String(each), '', '2', each <= 2);
 
       const share = await hostUnderEdits(bench, repo);
       row(
         'The whole extension host under endless edits, with copies on',
         percent(share),
-        `with copies off: ${percent(withoutCopies)}`,
+        '',
         'at most 15%',
         share <= 0.15,
       );
@@ -141,7 +138,11 @@ export async function historyView() {
       await sleep(8000);
       await bench.showOnly('Capabilities');
       opening.push(
-        await timeUntil(bench.pane('History').locator('.pane-header .title'), 'Today', '.monaco-list-row'),
+        await timeUntil(
+          bench.pane('History').locator('.pane-header .title'),
+          'scratch-999',
+          '.monaco-list-row',
+        ),
       );
     }
     await bench.showOnly('History');

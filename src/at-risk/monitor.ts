@@ -9,7 +9,7 @@ import { canChangeCount, rescanPaths } from './rescan';
 import { scanAtRisk } from './scan';
 
 /** For the paths that a watcher named. Under endless edits this and the sweep stay below a tenth of a core. */
-const EDIT_PACE: Pace = { settleMs: 100, minRestMs: 300, restFactor: 20 };
+const EDIT_PACE: Pace = { settleMs: 100, minRestMs: 1500, restFactor: 20 };
 /** For a change in `.git`, which can alter anything. */
 const FULL_PACE: Pace = { settleMs: 100, minRestMs: 500, restFactor: 16, maxRestMs: 30_000 };
 /** Some time after an edit, for the sizes of ignored folders and for whatever no watcher reported. */

@@ -24,7 +24,7 @@ export async function printHistory(
   { isAll, isJson, path }: { isAll: boolean; isJson?: boolean; path?: string },
   io: Console,
 ): Promise<void> {
-  const rows = await rowsOf(listing, isAll ? listing.series : listing.ownSeries, path);
+  const rows = await rowsOf(listing, isAll ? listing.series : listing.ownSeries, { path });
   const copies = rows.map((row) => describeRow(listing, row));
   const others = listing
     .othersSentences()

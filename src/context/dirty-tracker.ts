@@ -7,6 +7,8 @@ const STATUS_PACE: Pace = { settleMs: 60, minRestMs: 250, restFactor: 14 };
 const STALE_MARK_MS = 1000;
 /** After an edit, "clean" may stay this long. Past it, the mark is unknown until a status has seen that edit. */
 const STALE_CLEAN_MS = 2000;
+/** Edits that follow this closely seldom make a dirty tree clean, so status waits for their end, or for the limit. */
+const STREAM = { gapMs: 400, limitMs: 5000 };
 const PENDING: Dirty = { value: null, problem: 'git status has not answered yet' };
 
 /** Keeps the dirty mark current, and never leaves it clean for long while an edit is unchecked. */
@@ -17,6 +19,7 @@ export class DirtyTracker {
   private position = 0;
   /** The oldest edit that no status has started to look at. */
   private unseenEdit?: { overdue: boolean; timer: NodeJS.Timeout };
+  private stream?: { checkedAt: number; timer: NodeJS.Timeout; hasUnchecked: boolean };
   private readonly statuses = new Pacer(() => this.check(), STATUS_PACE);
 
   constructor(
@@ -26,7 +29,7 @@ export class DirtyTracker {
 
   /** A status is due or running, so the mark may be out of date. */
   get isChecking(): boolean {
-    return this.statuses.isBusy;
+    return this.statuses.isBusy || this.stream?.hasUnchecked === true;
   }
 
   request(): void {
@@ -34,7 +37,7 @@ export class DirtyTracker {
   }
 
   filesChanged(): void {
-    this.statuses.request();
+    if (!this.waitsForStream()) this.statuses.request();
     const expire = () => {
       edit.overdue = true;
       if (this.dirty.value === false) this.set(PENDING);
@@ -49,17 +52,38 @@ export class DirtyTracker {
   }
 
   flush(): Promise<void> {
+    if (this.stream?.hasUnchecked) this.statuses.request();
     return this.statuses.flush();
   }
 
   dispose(): void {
     clearTimeout(this.unseenEdit?.timer);
+    clearTimeout(this.stream?.timer);
     this.statuses.dispose();
+  }
+
+  /** Notes an edit, and returns whether its status can wait for the edits that follow. */
+  private waitsForStream(): boolean {
+    const [now, { stream }] = [performance.now(), this];
+    const waits =
+      stream !== undefined && this.dirty.value === true && now - stream.checkedAt < STREAM.limitMs;
+    const onEnd = () => {
+      if (this.stream?.hasUnchecked) this.statuses.request();
+      this.stream = undefined;
+    };
+    clearTimeout(stream?.timer);
+    this.stream = {
+      checkedAt: waits ? stream.checkedAt : now,
+      timer: setTimeout(onEnd, STREAM.gapMs),
+      hasUnchecked: waits,
+    };
+    return waits;
   }
 
   private async check(): Promise<void> {
     const { position, unseenEdit } = this;
     this.unseenEdit = undefined;
+    if (this.stream) this.stream.hasUnchecked = false;
     const dirty = await this.read();
     clearTimeout(unseenEdit?.timer);
     // A status from before HEAD moved describes another commit, and that move has queued a new one.

@@ -79,3 +79,30 @@ describe('a pending status', () => {
     assert.equal(tracker.dirty.value, true);
   });
 });
+
+describe('the dirty mark under a stream of edits', () => {
+  it('turns clean after the last of them, and at once for a caller who waits', async () => {
+    let value = true;
+    const tracker = new DirtyTracker(
+      async () => ({ value }),
+      () => undefined,
+    );
+    const editThenRevert = async () => {
+      value = true;
+      tracker.filesChanged();
+      await tracker.flush();
+      value = false;
+      tracker.filesChanged();
+      assert.equal(tracker.isChecking, true);
+    };
+    try {
+      await editThenRevert();
+      await becomes(() => tracker.dirty.value, false);
+      await editThenRevert();
+      await tracker.flush();
+      assert.equal(tracker.dirty.value, false);
+    } finally {
+      tracker.dispose();
+    }
+  });
+});

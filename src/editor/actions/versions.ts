@@ -129,7 +129,7 @@ export async function showFileHistory(tools: Tools, given: unknown): Promise<voi
   const versionsIn = async (source: (typeof listed)[number]) => {
     const { listing } = source;
     const path = pathInCopy(listing.copies.identity.top, file);
-    return (await rowsOf(listing, listing.ownSeries, path)).map((row) => {
+    return (await rowsOf(listing, listing.ownSeries, { path })).map((row) => {
       const described = describeRow(listing, row);
       const description = escapeIcons([changeText(described), originText(described)].join(' · '));
       return {

@@ -10,7 +10,8 @@ import {
 } from '../../present/history';
 import { capitalised, clockTime, localDay, someOf } from '../../present/words';
 import { pathInCopy } from '../../safety/copy-paths';
-import { describeRow, isLoss, lostIn, rowsOf, type Row } from '../../safety/history/rows';
+import { describeRow, isLoss, lostIn, rowsOf, rowTimes, type Row } from '../../safety/history/rows';
+import { openPins } from '../../safety/store/ledger';
 import { groupBy } from '../../system/lists';
 import { visible } from '../../system/text';
 import { vscode } from '../vscode';
@@ -25,16 +26,19 @@ export const HISTORY_COMMANDS = {
   forgetCopy: 'runContext.forgetCopy',
 };
 const MAX_LOSSES = 3;
+/** Each row costs a read, so a day shows this many, and the rest under a row of their own. */
+const PAGE = 50;
 
 export interface HistoryNode {
   item: vscode.TreeItem;
-  children?: () => HistoryNode[];
+  children?: () => HistoryNode[] | Promise<HistoryNode[]>;
   found?: Found;
   /** Set where the row stands for one file of the copy. */
   path?: string;
 }
 
 type Listed = Found & Row;
+type ListedSource = Omit<Found, 'copy'>;
 
 function node(
   id: string,
@@ -136,31 +140,58 @@ function waitingNode(found: Found): HistoryNode {
   );
 }
 
-async function rootNodes({ history, contexts }: WindowState): Promise<HistoryNode[]> {
+async function rowsAt(sources: readonly ListedSource[], times: readonly number[]): Promise<Listed[]> {
+  const rowsIn = async (source: ListedSource) => {
+    const rows = await rowsOf(source.listing, source.listing.ownSeries, { times: new Set(times) });
+    return rows.map((row) => ({ ...source, ...row }));
+  };
+  return (await Promise.all(sources.map(rowsIn))).flat().sort((a, b) => b.copy.time - a.copy.time);
+}
+
+async function pageNodes(sources: readonly ListedSource[], times: readonly number[]): Promise<HistoryNode[]> {
+  const [shown, earlier] = [times.slice(0, PAGE), times.slice(PAGE)];
+  const more = node(
+    `before ${shown.at(-1)}`,
+    'Earlier',
+    clockTime(earlier[0] ?? 0),
+    { collapsibleState: vscode.TreeItemCollapsibleState.Collapsed },
+    { children: () => pageNodes(sources, earlier) },
+  );
+  return [...(await rowsAt(sources, shown)).map(copyNode), ...(earlier.length > 0 ? [more] : [])];
+}
+
+function dayNodes(sources: readonly ListedSource[]): HistoryNode[] {
   const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+  const times = [...new Set(sources.flatMap(({ listing }) => listing.ownSeries.flatMap(rowTimes)))].sort(
+    (a, b) => b - a,
+  );
+  const days = groupBy(times, (time) => new Date(time).toDateString());
+  return Array.from(days, ([day, ofDay], index) =>
+    node(
+      day,
+      capitalised(localDay(ofDay[0] as number)),
+      '',
+      { collapsibleState: index === 0 ? Expanded : Collapsed },
+      { children: () => pageNodes(sources, ofDay) },
+    ),
+  );
+}
+
+async function rootNodes({ history, contexts }: WindowState): Promise<HistoryNode[]> {
   const [place, active] = [await contexts.ready(), await contexts.activeWhenReady()];
   const { listed, problems } = await history.list(
     active.root ? await history.sourcesOf(place.facts.resolve(active.root)) : [],
   );
-  const rowsIn = async (source: (typeof listed)[number]) =>
-    (await rowsOf(source.listing, source.listing.ownSeries)).map((row) => ({ ...source, ...row }));
-  const rows = (await Promise.all(listed.map(rowsIn))).flat().sort((a, b) => b.copy.time - a.copy.time);
-  const days = Array.from(
-    groupBy(rows, ({ copy }) => localDay(copy.time)),
-    ([day, copies], index) =>
-      node(
-        day,
-        capitalised(day),
-        String(copies.length),
-        { collapsibleState: index === 0 ? Expanded : Collapsed },
-        { children: () => copies.map(copyNode) },
-      ),
-  );
+  const ledgers = await Promise.all(listed.map(({ listing }) => listing.copies.writer.local.read()));
+  const lossTimes = ledgers
+    .flatMap(openPins)
+    .map(({ time }) => time)
+    .sort((a, b) => b - a);
   return [
-    ...lossNodes(rows),
+    ...lossNodes(await rowsAt(listed, lossTimes.slice(0, MAX_LOSSES))),
     ...history.waiting.map(waitingNode),
     ...[...new Set(problems)].map((problem) => node(problem, problem, '', { iconPath: icon('question') })),
-    ...days,
+    ...dayNodes(listed),
   ];
 }
 

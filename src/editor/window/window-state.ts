@@ -73,10 +73,6 @@ export class WindowState {
       ...[this.edits, this.countdown, this.atRisk, this.copies, this.history],
       contexts.onDidProbe(() => this.configure()),
       contexts.onDidChangeActive(redraw),
-      // The watcher would report a save too, but later, and not at all in a folder that is excluded from watching.
-      workspace.onDidSaveTextDocument(({ uri }) =>
-        this.atRisk.monitor?.pathChanged(this.place.facts.resolve(uri.fsPath)),
-      ),
       workspace.onDidChangeTextDocument(({ document }) => onTyping(document)),
       workspace.onDidChangeNotebookDocument(({ notebook }) => onTyping(notebook)),
       workspace.onDidCloseTextDocument(() => this.checkEditors(false)),

@@ -1,6 +1,9 @@
+import { lstatSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Place } from '../../place/place';
+import { attemptOr } from '../../system/fault';
 import { isInside } from '../../system/paths';
+import { stampOf } from '../../system/stamp';
 import { vscode } from '../vscode';
 
 /** We watch git's own files ourselves, but for those of submodules. */
@@ -36,12 +39,23 @@ export class WorkTreeWatchers implements vscode.Disposable {
 
   private open(realFolder: string, folder: vscode.Uri): vscode.Disposable {
     const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(folder, '**'));
-    const changed = ({ path }: vscode.Uri) => {
-      const inside = path.slice(folder.path.length);
-      if (!IN_GIT_FOLDER.test(inside) || SUBMODULE_STATE.test(path)) this.onChange(join(realFolder, inside));
+    let lastSave: { path: string; stamp: string } | undefined;
+    const stampAt = ({ fsPath }: vscode.Uri) => attemptOr('', () => stampOf(lstatSync(fsPath)));
+    const changed = (uri: vscode.Uri) => {
+      const inside = uri.path.slice(folder.path.length);
+      if (uri.path === lastSave?.path && stampAt(uri) === lastSave.stamp) return;
+      if (!IN_GIT_FOLDER.test(inside) || SUBMODULE_STATE.test(uri.path))
+        this.onChange(join(realFolder, inside));
+    };
+    // The watcher reports a save too, but later, and not at all in a folder that is excluded from watching.
+    const saved = ({ uri }: vscode.TextDocument) => {
+      if (uri.scheme !== 'file' || !isInside(folder.fsPath, uri.fsPath)) return;
+      changed(uri);
+      lastSave = { path: uri.path, stamp: stampAt(uri) };
     };
     return vscode.Disposable.from(
       watcher,
+      vscode.workspace.onDidSaveTextDocument(saved),
       watcher.onDidChange(changed),
       watcher.onDidCreate(changed),
       watcher.onDidDelete(changed),

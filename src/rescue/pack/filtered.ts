@@ -71,8 +71,7 @@ export async function filteredFiles(git: RepositoryGit, head: string, plan: Hist
   return [...filtered].filter((path) => changed.has(path));
 }
 
-export const isEncrypting = (filter: string): boolean =>
-  ENCRYPTING_FILTERS.some((word) => filter.includes(word));
+const isEncrypting = (filter: string): boolean => ENCRYPTING_FILTERS.some((word) => filter.includes(word));
 
 /** The tracked and untracked files that git stores encrypted. On disk they are plain text. */
 export async function encryptedFiles(git: RepositoryGit): Promise<Bytes[]> {

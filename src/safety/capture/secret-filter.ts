@@ -1,11 +1,18 @@
 // What may go into a copy that nobody asked for: no secret unless it is encrypted, and no file from outside the opened folder.
 import { isAbsolute, relative } from 'node:path';
 import type { ScanOptions } from '../../at-risk/look';
-import { countOf, type ChangedFile, type Commit, type Scan, type Site } from '../../at-risk/model';
+import {
+  countOf,
+  type ChangedFile,
+  type Commit,
+  type Scan,
+  type Site,
+  type SiteRepository,
+} from '../../at-risk/model';
 import { looksSecret } from '../../at-risk/names';
 import { innermostSite } from '../../at-risk/scan';
 import { RepositoryGit } from '../../git/repository-git';
-import { encryptedFiles } from '../../rescue/pack/filtered';
+import { encryptedAmong, encryptedFiles } from '../../rescue/pack/filtered';
 import type { UnsavedEditor } from '../../rescue/pack/pack';
 import { matcherFor, pathOf, select, type Choices, type Selection } from '../../rescue/pack/selection';
 import { isAtOrBelow, joinBytes, relativeBytes, toText, type Bytes } from '../../system/bytes';
@@ -61,6 +68,22 @@ async function filesInStash(git: RepositoryGit, id: string): Promise<{ changed: 
   };
 }
 
+/** Listing them takes a walk of the whole tree, so it is done once for each full scan, and new files are asked about. */
+const encryptedByScan = new WeakMap<SiteRepository, { asked: Set<Bytes>; names: Bytes[] }>();
+
+async function encryptedIn(
+  git: RepositoryGit,
+  scanned: SiteRepository,
+  names: readonly Bytes[],
+): Promise<Bytes[]> {
+  const known = encryptedByScan.get(scanned) ?? { asked: new Set(names), names: await encryptedFiles(git) };
+  encryptedByScan.set(scanned, known);
+  const fresh = names.filter((name) => !known.asked.has(name));
+  if (fresh.length > 0) known.names.push(...(await encryptedAmong(git, fresh)).keys());
+  for (const name of fresh) known.asked.add(name);
+  return known.names;
+}
+
 class SecretFilter {
   readonly withheld: Warning[] = [];
   /** Files that git stores encrypted. On disk they are plain text. */
@@ -102,7 +125,12 @@ class SecretFilter {
     const { options, isEncrypted } = this.request;
     const git = site.git && new RepositoryGit(site.git.repository, options.git);
     if (git && !isEncrypted && site.git?.repository.workTree)
-      for (const name of await encryptedFiles(git)) this.filtered.add(pathOf(site, name));
+      for (const name of await encryptedIn(
+        git,
+        site.git,
+        site.files.map(({ path }) => path),
+      ))
+        this.filtered.add(pathOf(site, name));
     const stashes: Commit[] = [];
     for (const stash of site.stashes)
       if (git && (await this.allowsStash(git, site, stash))) stashes.push(stash);

@@ -89,8 +89,8 @@ export class Listing {
     return [...records, ...old];
   }
 
-  pinsOf(series: ListedSeries): Promise<Pin[]> {
-    return this.isLocked(series) ? Promise.resolve([]) : this.readerOf(series).readPins();
+  pinsOf(series: ListedSeries, times?: ReadonlySet<number>): Promise<Pin[]> {
+    return this.isLocked(series) ? Promise.resolve([]) : this.readerOf(series).readPins(times);
   }
 
   async find(name: string): Promise<Copy | undefined> {

@@ -52,14 +52,25 @@ async function changing(listing: Listing, copies: readonly Copy[], path: string)
   return found;
 }
 
-/** Newest first. With `path`, only the copies in which that file changed. */
+/** The times of the copies that may have a row, going by their names alone. */
+export function rowTimes({ parts, oldCopies }: ListedSeries): number[] {
+  return [...parts.filter(({ kind }) => kind === 'copy' || kind === 'pin'), ...oldCopies].map(
+    ({ time }) => time,
+  );
+}
+
+/** Newest first. With `path`, only the copies in which that file changed, and with `times`, only the copies made then. */
 export async function rowsOf(
   listing: Listing,
   series: readonly ListedSeries[],
-  path?: string,
+  { path, times }: { path?: string; times?: ReadonlySet<number> } = {},
 ): Promise<Row[]> {
+  const wanted = <T extends { time: number }>(all: T[]) => all.filter(({ time }) => times?.has(time) ?? true);
   const rowsIn = async (one: ListedSeries) => {
-    const [copies, pins] = await Promise.all([listing.copiesOf(one), listing.pinsOf(one)]);
+    const [copies, pins] = await Promise.all([
+      listing.copiesOf(one, wanted).then(wanted),
+      listing.pinsOf(one, times),
+    ]);
     const pinsByCopy = groupBy(pins, ({ part }) => part.time);
     return (path === undefined ? copies : await changing(listing, copies, path))
       .map((copy) => ({ copy, pins: pinsByCopy.get(copy.time) ?? [] }))

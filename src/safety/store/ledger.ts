@@ -126,11 +126,14 @@ export function isWithin(ms: number, time: number | undefined, now: number): boo
   return time !== undefined && now >= time && now - time < ms;
 }
 
-/** When each loss was that is neither minor, nor undone, nor the doing of a restore. */
-export function openLossTimes(ledger: Ledger): number[] {
+/** The pins of the losses that are neither minor nor undone. */
+export function openPins(ledger: Ledger): KnownPart[] {
   const parts = partsIn(ledger);
   const undone = new Set(parts.filter(({ kind }) => kind === 'undone').map(({ id }) => id));
-  return parts.flatMap(({ id, pin }) =>
-    pin && !pin.isMinor && !undone.has(id) && !id.endsWith('_restore') ? [pin.at] : [],
-  );
+  return parts.filter(({ id, pin }) => pin && !pin.isMinor && !undone.has(id));
+}
+
+/** When those of them were that no restore caused. */
+export function openLossTimes(ledger: Ledger): number[] {
+  return openPins(ledger).flatMap(({ id, pin }) => (id.endsWith('_restore') ? [] : [Number(pin?.at)]));
 }

@@ -55,11 +55,13 @@ export class SeriesReader {
     return records;
   }
 
-  /** The latest loss first. A pin that is damaged still pins, but says nothing. */
-  async readPins(): Promise<Pin[]> {
+  /** The latest loss first. A pin that is damaged still pins, but says nothing. `times` limits them to some copies. */
+  async readPins(times?: ReadonlySet<number>): Promise<Pin[]> {
     const undone = new Set(this.parts.filter(({ kind }) => kind === 'undone').map(({ id }) => id));
     const pins = new Map<string, Pin>();
-    for await (const [part, content] of this.vault.read(this.parts.filter(({ kind }) => kind === 'pin'))) {
+    for await (const [part, content] of this.vault.read(
+      this.parts.filter(({ kind, time }) => kind === 'pin' && (times?.has(time) ?? true)),
+    )) {
       const loss = content && orDamage(content, parseLoss);
       // A loss that another has joined is written again, and both versions are listed for a moment.
       if (loss && !(loss instanceof DamagedRescue) && loss.at >= (pins.get(part.id)?.loss.at ?? 0))
