@@ -48,6 +48,7 @@ describe('a background copier', () => {
       const [pid, ...others] = backgroundCopiers(made);
       write(repo, { new: '' });
       await becomes(async () => (await statusOf(made)).exit, 0);
+      assert.match((await run('status')).stdout, /A copier is running/);
       assert.match((await run()).stdout, /Safety copies are on\. No work is waiting\./);
 
       write(repo, { last: '' });

@@ -2,8 +2,15 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { assessExposure } from '../../src/at-risk/exposure';
+import { withSource } from '../../src/rescue/pack/copy-file';
+import { readVersion } from '../../src/safety/capture/read-version';
+import { CheckoutCopies } from '../../src/safety/checkout-copies';
+import { Copier } from '../../src/safety/copier';
+import { PieceWriter } from '../../src/safety/store/content';
+import { stateFolder } from '../../src/system/state-folder';
 import { countUncovered, coverageOf } from '../../src/safety/coverage';
 import { Key } from '../../src/safety/store/key';
 import { scanOf } from '../support/at-risk';
@@ -401,6 +408,34 @@ describe('what a writer could not see or take', () => {
     );
   });
 
+  it('names an old version that one file is restored in', async () => {
+    const { repo, copy, json } = inSandbox();
+    await copy(write(repo, { new: 'one' }));
+    await copy(write(repo, { new: 'two' }), '--exclude', 'new');
+    assert.match(
+      (await json('restore', '--only', 'new')).warnings.join(),
+      /new .* so the copy has it as it was/,
+    );
+  });
+
+  it('is known by a file that is rewritten while it is read, and not by one that grows', async () => {
+    for (const [change, isTorn] of [
+      [fs.writeFileSync, true],
+      [fs.appendFileSync, false],
+    ]) {
+      const source = { path: path.join(write(scratch(), { a: 'first' }), 'a') };
+      const pieces = new PieceWriter([], async () => undefined);
+      const add = (...args) => pieces.add(...args).finally(() => change(source.path, 'and more'));
+      await withSource(source, async (opened) => {
+        assert.equal((await readVersion(source, opened, { add }, undefined)).isTorn, isTorn);
+        return {};
+      });
+    }
+  });
+
+  it('is noted in the temp folder where home cannot be written', () =>
+    assert.ok(stateFolder({ HOME: path.join(__filename, 'home') }).startsWith(os.tmpdir())));
+
   posixOnly('needs file modes')('keeps a file that can no longer be read', async () => {
     const [folder, kept, state] = [scratch(), scratch(), scratch()].map(
       (made) => (fs.chmodSync(made, 0o777), made),
@@ -409,6 +444,7 @@ describe('what a writer could not see or take', () => {
       ...configured({ safetyCopies: { to: kept }, persistentPaths: [folder, kept] }),
       XDG_STATE_HOME: state,
     });
+    const options = optionsFor(folder, { git: { env: { ...process.env, XDG_STATE_HOME: state } } });
     await asOrdinaryUser(async () => {
       await copy(write(folder, { 'deep/a': 'one' }));
       fs.chmodSync(path.join(folder, 'deep/a'), 0);
@@ -417,6 +453,15 @@ describe('what a writer could not see or take', () => {
         /could not be read \(EACCES\), so the copy has it as it was/,
       );
       assert.equal((await json('history')).copies[0].counts.files, 1);
+      const writer = new Copier(
+        await CheckoutCopies.open(folder, { kind: 'folder', where: kept }, () => options),
+      );
+      const scanned = { lookedAt: Date.now(), scan: await scanOf(folder) };
+      fs.chmodSync(path.join(folder, 'deep'), 0);
+      const { uncovered } = await writer
+        .copySoon({ scanned }, true)
+        .finally(() => fs.chmodSync(path.join(folder, 'deep'), 0o700));
+      assert.match(uncovered[0].sentence, /so the copy has it as it was/);
     });
   });
 });

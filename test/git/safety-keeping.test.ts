@@ -3,8 +3,12 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { DestinationFull } from '../../src/safety/destinations/destination';
 import { Listing } from '../../src/safety/history/listing';
+import { rowsOf, rowTimes } from '../../src/safety/history/rows';
+import { namePart } from '../../src/safety/store/names';
+import { whenDamaged } from '../../src/safety/store/series-reader';
 import { expiredParts } from '../../src/safety/store/retention';
 import oldCopies from '../fixtures/copies-layout-1.json';
 import { cliInProcess } from '../support/cli';
@@ -190,6 +194,19 @@ describe('room', () => {
     );
   });
 
+  it('is made once a destination says that it is full', async () => {
+    const { repo, kept, copier } = inSandbox();
+    const writer = await copier();
+    const { destination } = writer.copies;
+    const put = destination.put.bind(destination);
+    destination.put = (...files) =>
+      bytesIn(kept) > 250_000 ? Promise.reject(new DestinationFull()) : put(...files);
+    for (let count = 0; count < 6; count++) {
+      write(repo, { 'file.txt': randomBytes(100_000) });
+      assert.ok((await writer.copyAll({})).written);
+    }
+  });
+
   it('never keeps out an edit, and says once that the limit is exceeded', async () => {
     const { repo, copy, holds } = limited('10kB');
     const warnings = [];
@@ -269,6 +286,33 @@ describe('history', () => {
     assert.match(await fails('history', '../elsewhere'), /is outside/);
   });
 
+  it('can be read a few rows at a time, and passes over a record of a later release', async () => {
+    const { repo, kept, copy, open } = inSandbox();
+    for (const text of ['one', 'two', 'three']) await copy(write(repo, { 'file.txt': text }));
+    const later = gzipSync('{ "format": 3 }\n');
+    write(path.dirname(copiesIn(kept)[0]), { [namePart('copy', '20990101T000000000Z', later).file]: later });
+    const listing = await Listing.read(await open());
+    const times = rowTimes(listing.series[0]).sort();
+    const rows = await rowsOf(listing, listing.series, { times: new Set(times.slice(-2)) });
+    assert.deepEqual([times.length, rows.map(({ copy }) => copy.problem)], [4, ['damaged', undefined]]);
+  });
+
+  it('of a path passes over a copy whose base is gone, and not over a destination that fails', async () => {
+    const { repo, kept, copy, history, open } = inSandbox();
+    await copy(
+      write(repo, Object.fromEntries(Array.from({ length: 30 }, (_, index) => [index, String(index)]))),
+    );
+    const listing = await Listing.read(await open());
+    const { destination } = listing.copies;
+    const get = destination.get.bind(destination);
+    destination.get = (names) =>
+      names[0].endsWith('.piece') ? Promise.reject(new Error('Away')) : get(names);
+    await assert.rejects(rowsOf(listing, listing.series, { path: '1' }), /Away/);
+    for (const piece of partsIn(kept, '.piece')) fs.rmSync(piece);
+    assert.deepEqual(await history('1'), []);
+    assert.throws(() => whenDamaged([])(new Error('Away')), /Away/);
+  });
+
   it('needs a destination', async () =>
     assert.match(
       await commandsIn(scratch(), { XDG_DATA_HOME: scratch() }).fails('history'),
@@ -314,6 +358,11 @@ describe('forget', () => {
     assert.match(await fails('forget'), /needs the name of a copy/);
     await json('forget', (await history())[0].name, '--series');
     assert.deepEqual([partsIn(kept), (await copy()).written, await holds('new')], [[], true, true]);
+  });
+
+  it('says that a host may keep what was removed', async () => {
+    const { copy, run } = inSandbox({}, { to: (kept) => `git+${bareRepositoryIn(kept)}` });
+    assert.match((await run('forget', (await copy()).output)).stdout, /The host may keep deleted objects/);
   });
 
   it('with --keep ends the offer and removes nothing, until the series copies again', async () => {

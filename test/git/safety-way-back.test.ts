@@ -1,9 +1,12 @@
 // Which copy a restore takes, and what a window offers.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { summarize } from '../../src/rescue/restore/restore';
 import { Listing } from '../../src/safety/history/listing';
+import { wayBackOf } from '../../src/safety/history/offers';
 import { unrestoredWork } from '../../src/safety/history/unrestored';
 import { Presence } from '../../src/safety/presence';
 import { built } from '../support/built';
@@ -13,7 +16,6 @@ import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
 import { stateOf, steps } from '../support/rescue';
 import { copiesIn, inSandbox, later, MINUTE, partsIn, read } from '../support/safety';
-import { spawnSync } from 'node:child_process';
 
 const offersIn = async ({ open }) =>
   (await unrestoredWork(await Listing.read(await open()))).map(({ name }) => name);
@@ -183,6 +185,22 @@ describe('the way back', () => {
     const fresh = made.next();
     assert.match((await fresh.run('restore')).stdout, /The newer copy \S+ lacks its commits/);
     assert.equal(git.run(fresh.repo, 'rev-parse', 'HEAD'), tip);
+  });
+
+  it('is none for a checkout that ended in a push', async () => {
+    const made = inSandbox();
+    await made.copy();
+    steps(made.repo, 'commit -qam done', 'push -q');
+    await made.copy();
+    const listing = await Listing.read(await made.open());
+    assert.equal(await wayBackOf(listing, listing.series[0]), undefined);
+  });
+
+  it('is summed up for the question before a restore', async () => {
+    const made = inSandbox();
+    const [{ output }, listing] = [await made.copy(), await Listing.read(await made.open())];
+    const { branch, counts } = await listing.open(await listing.require(output), summarize);
+    assert.deepEqual([branch, counts.files], ['main', 1]);
   });
 
   it('gives way to the copy before a damaged one, and fails when all are', async () => {

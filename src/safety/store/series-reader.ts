@@ -22,8 +22,7 @@ function orDamage<T>(content: Buffer | DamagedRescue, parse: (content: Buffer) =
   try {
     return content instanceof DamagedRescue ? content : parse(content);
   } catch (error) {
-    if (error instanceof DamagedRescue) return error;
-    throw error;
+    return whenDamaged(error as DamagedRescue)(error);
   }
 }
 
