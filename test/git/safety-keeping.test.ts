@@ -118,6 +118,16 @@ describe('a series', () => {
     assert.equal(read(other.repo, 'file.txt'), 'edit');
   });
 
+  it('pins the last whole copy for a loss that follows a damaged one', async () => {
+    const { repo, kept, copy, json } = inSandbox();
+    await copy();
+    await copy(write(repo, { new: '' }));
+    fs.rmSync(copiesIn(kept)[1]);
+    steps(repo, 'reset -q --hard');
+    await later(MINUTE, () => json('undo'));
+    assert.equal(read(repo, 'file.txt'), 'edit');
+  });
+
   it('is ordered rightly after the clock was set back', async () => {
     const { repo, copy, next } = inSandbox();
     await later(400 * DAY, copy);

@@ -1,7 +1,7 @@
 // Adds copies, pins and marks to a series. All of it goes into the outbox, so none of it waits for a network.
 import { randomBytes } from 'node:crypto';
 import { PieceWriter } from './content';
-import { discard, partsIn, usablePieces } from './ledger';
+import { discard, partsIn, recordsIn, usablePieces } from './ledger';
 import type { KnownPart, LastCopy, Ledger, LocalStore, PinnedLoss } from './ledger';
 import { timeText, type PartKind } from './names';
 import { describeRecord, notePiecesOf } from './rebuild-ledger';
@@ -92,7 +92,8 @@ export class SeriesChange {
   }
 
   /** Pins the copy before a loss. A loss that this one joins had the same id, and is replaced. */
-  async addPin(pinned: PinnedLoss): Promise<void> {
+  async addPin(wanted: PinnedLoss): Promise<void> {
+    const pinned = { ...wanted, time: this.timeToPin(wanted.time) };
     const id = pinId(pinned);
     const replaced = partsIn(this.ledger).filter(
       (part) => part.id === id && ['pin', 'undone'].includes(part.kind),
@@ -148,6 +149,12 @@ export class SeriesChange {
 
   private async flush(): Promise<void> {
     await Promise.all([this.smallFiles, this.bulkyFiles, this.otherEntries].map((writer) => writer.flush()));
+  }
+
+  /** A copy that was refused or is damaged keeps nothing, so the last whole one before it is pinned, unless it is already. */
+  private timeToPin(time: number): number {
+    const whole = recordsIn(this.ledger).find((record) => record.time <= time && !record.isSuspect);
+    return whole && !this.hasMark('pin', timeText(whole.time)) ? whole.time : time;
   }
 
   private isScrap(id: string): boolean {

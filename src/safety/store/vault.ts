@@ -46,9 +46,7 @@ export class Vault {
     const packed = await promisify(gzip)(plain, { level, chunkSize: plain.length + 1024 });
     const stored = isEncrypted(this.series) ? await (this.key as Key).encrypt(packed) : packed;
     const digest =
-      stored.length < QUICK_BYTES
-        ? undefined
-        : Buffer.from(await crypto.subtle.digest('SHA-256', stored as Buffer<ArrayBuffer>));
+      stored.length < QUICK_BYTES ? undefined : Buffer.from(await crypto.subtle.digest('SHA-256', stored));
     return { ...namePart(kind, id, stored, digest?.toString('hex')), stored };
   }
 
