@@ -80,7 +80,8 @@ describe('a restore that is killed', function () {
         const newer = (await rescueOf(write(repo, { 'file.txt': 'newer' }))).output;
         let halfDone = 0;
         for (const { into: killed, step } of killedAtEachStep(file, () => freshTarget(remote))) {
-          if (!unfinishedRestore(killed)) {
+          // A restore that has put all in place is finished, and what the user then overwrites is an ordinary edit.
+          if (unfinishedRestore(killed)?.isDone ?? true) {
             const state = stateOf(killed);
             assert.deepEqual(state, state.stashes.length > 1 ? finished : untouched, step);
             continue;
