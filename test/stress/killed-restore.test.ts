@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as core from '../../src/core';
-import { unfinishedRestore } from '../../src/rescue/restore/journal';
+import { readJournal, unfinishedRestore } from '../../src/rescue/restore/journal';
 import { built } from '../support/built';
 import { scratch, write } from '../support/environment';
 import { scriptedGit } from '../support/fake-git';
@@ -81,7 +81,7 @@ describe('a restore that is killed', function () {
         let halfDone = 0;
         for (const { into: killed, step } of killedAtEachStep(file, () => freshTarget(remote))) {
           // A restore that has put all in place is finished, and what the user then overwrites is an ordinary edit.
-          if (unfinishedRestore(killed)?.isDone ?? true) {
+          if (readJournal(killed)?.isDone ?? true) {
             const state = stateOf(killed);
             assert.deepEqual(state, state.stashes.length > 1 ? finished : untouched, step);
             continue;
