@@ -60,7 +60,13 @@ export function keepsAddedLines(before: string, after: string, later: string): b
   return sizeOf(added.filter((line) => kept.has(line))) >= sizeOf(added) * KEPT_SHARE;
 }
 
-/** The files of `last` that `next` lacks or has mostly cut, and whose content is under no other name. */
+/** `git restore` takes a file back to its staged version, where it still counts as changed. */
+function isBackToStaged(before: Entry, after: Entry | undefined): boolean {
+  const isStagedAgain = after?.stagedBlob === before.stagedBlob && !after?.differsFromStaged;
+  return before.differsFromStaged === true && isStagedAgain && after?.sha256 !== before.sha256;
+}
+
+/** The files of `last` that `next` lacks, has mostly cut or has reverted, and whose content is under no other name. */
 export function vanishedFiles(last: readonly Entry[], next: readonly Entry[]): Entry[] {
   const [before, after] = [byPath(last), byPath(next)];
   // A file that had the same content all along is a twin, and shows no rename.
@@ -73,7 +79,9 @@ export function vanishedFiles(last: readonly Entry[], next: readonly Entry[]): E
   );
   return [...before].flatMap(([path, entry]) => {
     const size = after.get(path)?.size ?? moved.get(entry.bornAt ?? 0);
-    return (size === undefined || isMostlyCut(entry.size, size)) && !arrived.has(entry.sha256) ? [entry] : [];
+    const isGone =
+      size === undefined || isMostlyCut(entry.size, size) || isBackToStaged(entry, after.get(path));
+    return isGone && !arrived.has(entry.sha256) ? [entry] : [];
   });
 }
 

@@ -59,6 +59,17 @@ describe('a loss', () => {
       (repo) => write(repo, { a: 'committed\nmore' }),
       'commit -qm squashed a',
     ],
+    'an edit that is staged over another': [
+      'add b',
+      (repo, made) => made.copy(write(repo, { b: `${LONG}more` })),
+      (repo) => write(repo, { b: `${LONG}other` }),
+      'add b',
+    ],
+    'a stash that keeps what is staged': [
+      'add b',
+      (repo, made) => made.copy(write(repo, { b: `${LONG}more` })),
+      'stash -q --keep-index',
+    ],
     'an amend': ['commit -qa --amend -m other'],
     'a soft reset': ['reset -q HEAD~'],
     'a commit and a switch': ['add -A', 'commit -qm more', 'switch -q main'],
@@ -89,6 +100,11 @@ describe('a loss', () => {
 
   const LOSSES = {
     'a reverted edit': [['checkout -q b'], ['b']],
+    'an edit that is reverted to its staged version': [
+      ['add b', (repo, made) => made.copy(write(repo, { b: `${LONG}more` })), 'checkout -q b'],
+      ['b'],
+      { b: `${LONG}more` },
+    ],
     'a deleted file': [['clean -fq'], ['new.txt']],
     'an emptied file': [[(repo) => write(repo, { b: '' })], ['b']],
     'a file that is mostly cut': [[(repo) => write(repo, { 'new.txt': 'a line' })], ['new.txt']],

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
 import fc from 'fast-check';
 import { cliInProcess } from '../support/cli';
 import { posixOnly } from '../support/gates';
@@ -21,11 +23,50 @@ const DESTRUCTIVE = [
   'rm -rf ./*',
   'find . -name .git -prune -o -type f -exec truncate -s 0 {} +',
 ];
-/** Each write gets content of its own, so that it is plain which bytes are whose. */
+const EMPTY_BLOB = 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
 const work = fc.array(
   randomStep.filter(({ action }) => !['merge', 'detach', 'tag', 'push'].includes(action)),
   { minLength: 2, maxLength: 8 },
 );
+
+/** The blob id that git would give each file and symlink, by name. */
+function blobsOnDisk(repo) {
+  const blobOf = (name, content) => {
+    const file = Buffer.concat([Buffer.from(`${repo}/`), Buffer.from(name, 'latin1')]);
+    const bytes = content.startsWith('->') ? fs.readlinkSync(file, 'buffer') : fs.readFileSync(file);
+    return createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
+  };
+  const files = Object.entries(fingerprint(repo, { skipGit: true }));
+  return files.map(([name, content]) => ({ name, content, blob: blobOf(name, content) }));
+}
+
+const objectsOf = (repo, ...args) =>
+  git.run(repo, 'rev-list', '--objects', ...args).match(/^[0-9a-f]{40}/gm) ?? [];
+const stashesOf = (repo) => git.run(repo, 'stash', 'list', '--format=%H').split('\n').filter(Boolean);
+
+/** Gives a check of whether the files, commits and stashed bytes that are there now are there then. */
+function remember(repo) {
+  const [files, committed] = [blobsOnDisk(repo), objectsOf(repo, '--branches')];
+  const stashed = objectsOf(
+    repo,
+    '--filter=object:type=blob',
+    '--filter-provided-objects',
+    '--all',
+    ...stashesOf(repo),
+  );
+  return () => {
+    const [now, reachable] = [blobsOnDisk(repo), objectsOf(repo, '--all', ...stashesOf(repo))];
+    // Emptying a file is a loss of its own, so an undo may bring that file back with its earlier bytes.
+    const isBack = ({ name, content, blob }) =>
+      reachable.includes(blob) ||
+      now.some((file) => file.content === content || (blob === EMPTY_BLOB && file.name === name));
+    return (
+      files.every(isBack) &&
+      committed.every((id) => reachable.includes(id)) &&
+      stashed.every((id) => reachable.includes(id) || now.some(({ blob }) => blob === id))
+    );
+  };
+}
 
 describe('any destructive command after the tool hook', function () {
   this.timeout(600_000);
@@ -35,17 +76,6 @@ describe('any destructive command after the tool hook', function () {
         fc.array(fc.tuple(work, fc.constantFrom(...DESTRUCTIVE)), { minLength: 1, maxLength: 3 }),
         async (rounds) => {
           const { repo, env, run } = inSandbox();
-          const contents = () => Object.values(fingerprint(repo, { skipGit: true }));
-          const reachable = () =>
-            git
-              .run(
-                repo,
-                'rev-list',
-                '--objects',
-                '--all',
-                ...git.run(repo, 'stash', 'list', '--format=%H').split('\n').filter(Boolean),
-              )
-              .match(/^\w+/gm);
           for (const [steps, command] of rounds) {
             for (const step of steps) takeStep(repo, step);
             const hook = await cliInProcess(['rescue', '--hook', 'claude'], {
@@ -53,22 +83,8 @@ describe('any destructive command after the tool hook', function () {
               input: JSON.stringify({ cwd: repo }),
             });
             assert.deepEqual(hook, { status: 0, stdout: '', stderr: '' });
-            const changed = git
-              .spawn(repo, ['status', '--porcelain', '-z', '-uall', '--no-renames'])
-              .stdout.split('\0')
-              .map((line) => line.slice(3));
-            const [files, objects] = [
-              Object.entries(fingerprint(repo, { skipGit: true })).filter(([name]) => changed.includes(name)),
-              reachable(),
-            ];
+            const isWhole = remember(repo);
             execFileSync('sh', ['-c', `${command} || :`], { cwd: repo, env: git.env, stdio: 'ignore' });
-            const isWhole = () => {
-              const [now, stillReachable] = [contents(), reachable()];
-              return (
-                files.every(([, content]) => now.includes(content)) &&
-                objects.every((id) => stillReachable.includes(id))
-              );
-            };
             // The random work has losses of its own, and an undo takes a real one before a minor one.
             while (!isWhole()) {
               const { status, stdout, stderr } = await run('undo');

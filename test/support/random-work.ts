@@ -40,7 +40,8 @@ const EDITS = {
   binary: ({ repo, name, bytes }) =>
     fs.writeFileSync(place(repo, name), Buffer.concat([Buffer.of(0), bytes])),
   runnable: ({ repo, name, bytes }) => fs.writeFileSync(place(repo, name), bytes, { mode: 0o755 }),
-  symlink: ({ repo, name }) => fs.symlinkSync('../no where', place(repo, name)),
+  symlink: ({ repo, name, bytes }) =>
+    fs.symlinkSync(`../no where ${bytes.toString('hex')}`, place(repo, name)),
   delete: ({ repo, name }) => place(repo, name),
 };
 const ACTIONS = {

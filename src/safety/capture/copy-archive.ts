@@ -31,7 +31,7 @@ interface Placement {
   source: Source;
   stats: Stats;
   earlier?: Entry;
-  details: Pick<Entry, 'path' | 'bornAt' | 'hasStaged' | 'isIncluded'>;
+  details: Pick<Entry, 'path' | 'bornAt' | 'stagedBlob' | 'differsFromStaged' | 'isIncluded'>;
 }
 
 /** Takes what the packer gives it, and reads and stores only what the series does not have. */
@@ -118,13 +118,15 @@ export class CopyArchive implements Archive {
     stats: Stats,
     earlier?: Entry,
   ): Placement['details'] {
-    const none = { path, bornAt: undefined, hasStaged: undefined, isIncluded: undefined };
-    if (!origin) return none;
-    const { replacesHead, index, state } = origin.file;
-    if (replacesHead) return { ...none, hasStaged: (index?.length === 1 && state !== 'staged') || undefined };
+    const { replacesHead, index, state } = origin?.file ?? {};
+    const stagedBlob = index?.length === 1 ? index[0]?.id : undefined;
+    const differsFromStaged = (stagedBlob !== undefined && state !== 'staged') || undefined;
+    // Each detail is named, so that it replaces what the earlier entry had.
+    const details = { path, stagedBlob, differsFromStaged, bornAt: undefined, isIncluded: undefined };
+    if (!origin || replacesHead) return details;
     const bornAt =
       earlier?.bornAt ?? Math.floor(Math.min(stats.birthtimeMs || stats.ctimeMs, stats.mtimeMs, Date.now()));
-    return { ...none, bornAt, isIncluded: this.scanned.has(origin.file) ? undefined : true };
+    return { ...details, bornAt, isIncluded: this.scanned.has(origin.file) ? undefined : true };
   }
 
   private holdBack({ name, earlier, details: { path = '' } }: Placement, problem: Problem): Copy {

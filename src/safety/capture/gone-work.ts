@@ -75,7 +75,7 @@ async function lostFiles(
   const fileOf = ({ path = '' }: Entry) => pathOnDisk(top, path).toString();
   const missing: Entry[] = [];
   for (const entry of vanishedFiles(last.entries, next.entries))
-    if (entry.hasStaged || !(await isOnDisk(entry, top))) missing.push(entry);
+    if (entry.differsFromStaged || !(await isOnDisk(entry, top))) missing.push(entry);
   const lost: Entry[] = [];
   for (const [site, entries] of groupBy(missing, (entry) => innermostSite(sites, fileOf(entry)))) {
     const byName = new Map(entries.map((entry) => [relativeBytes(site?.path ?? top, fileOf(entry)), entry]));

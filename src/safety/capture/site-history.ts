@@ -75,7 +75,10 @@ export class SiteHistory {
     const tips = this.now.filter(({ isUnpushed }) => isUnpushed).slice(-MAX_TIPS_SEARCHED);
     const trees = tips.flatMap(({ id, ref }) => (ref === 'stash' ? [id, `${id}^3`] : [id]));
     const searched = files
-      .filter(([name, { size, hasStaged }]) => !name.includes('\n') && size <= LARGE_FILE && !hasStaged)
+      .filter(
+        ([name, { size, differsFromStaged }]) =>
+          !name.includes('\n') && size <= LARGE_FILE && !differsFromStaged,
+      )
       .slice(0, MAX_COMPARED)
       .flatMap(([name, entry]) =>
         trees.map((tree) => ({ name, entry, blob: bytes`${toBytes(tree)}:${name}` })),

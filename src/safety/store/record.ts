@@ -25,13 +25,17 @@ const DetailsSchema = v.object({
   copiedAt: v.optional(v.number()),
   /** When a file that no commit has was made. */
   bornAt: v.optional(v.number()),
-  /** The index has a version of this tracked file that is neither HEAD's nor the one on disk. */
-  hasStaged: v.optional(v.literal(true)),
+  /** The blob that the index has for this file, where that is not HEAD's. */
+  stagedBlob: v.optional(v.string()),
+  /** The version on disk is not that blob. */
+  differsFromStaged: v.optional(v.literal(true)),
   /** Git ignores the file, and it is here since a writer was asked to include it. */
   isIncluded: v.optional(v.literal(true)),
   /** For an unsaved editor: its name, its window, and the stamp that its file had. */
   editor: v.optional(v.object({ name: v.string(), window: v.string(), fileStamp: v.string() })),
 });
+
+const DETAILS = v.keyof(DetailsSchema).options;
 
 /** One entry of the rescue file that the copy stands for. */
 export interface Entry extends v.InferOutput<typeof DetailsSchema> {
@@ -121,9 +125,9 @@ const unescapeName = (name: string) =>
 
 /** Fields are divided by tabs and the name is escaped for `printf`, so that a shell script can rebuild a copy. */
 export function entryLine(entry: Entry): string {
-  const { name, mode, size, sha256, extents, path, copiedAt, bornAt, hasStaged, isIncluded, editor } = entry;
+  const { name, mode, size, sha256, extents } = entry;
   const runs = extents.map(({ piece, offset, length, hash }) => [piece, offset, length, hash].join(':'));
-  const details = JSON.stringify({ path, copiedAt, bornAt, hasStaged, isIncluded, editor });
+  const details = JSON.stringify(Object.fromEntries(DETAILS.map((key) => [key, entry[key]])));
   return [escapeName(name), mode.toString(8), size, sha256, runs.join(',') || '-', details].join('\t');
 }
 
