@@ -85,6 +85,19 @@ export function vanishedFiles(last: readonly Entry[], next: readonly Entry[]): E
   });
 }
 
+/** The files of `last` that were rewritten and staged in one step, as `git checkout COMMIT -- FILE` does, with their new blobs. */
+export function restagedFiles(last: readonly Entry[], next: readonly Entry[]): Map<Entry, string> {
+  const after = byPath(next);
+  return new Map(
+    [...byPath(last)].flatMap(([path, entry]) => {
+      const { stagedBlob, differsFromStaged, sha256 } = after.get(path) ?? {};
+      return stagedBlob && !differsFromStaged && sha256 !== entry.sha256
+        ? [[entry, stagedBlob] as const]
+        : [];
+    }),
+  );
+}
+
 export function changedPaths(
   last: Pick<Work, 'entries' | 'deleted'> | undefined,
   next: Pick<Work, 'entries' | 'deleted'>,

@@ -9,9 +9,10 @@ import { hashFile, shortHash } from '../../system/file-hash';
 import { groupBy } from '../../system/lists';
 import { stampOf } from '../../system/stamp';
 import { pathInCopy, pathOnDisk } from '../copy-paths';
-import { vanishedFiles, type Gone } from '../losses';
+import { restagedFiles, vanishedFiles, type Gone } from '../losses';
 import type { LastCopy, Tip } from '../store/ledger';
 import type { Entry } from '../store/record';
+import { checkedOutFiles } from './checked-out';
 import { discardedEditors } from './editors';
 import { SiteHistory } from './site-history';
 
@@ -68,17 +69,36 @@ function historiesOf({ top, last, next, sites, options }: GoneRequest): Map<Site
   );
 }
 
-async function lostFiles(
-  { top, last, next, sites }: GoneRequest,
-  histories: Map<Site, SiteHistory>,
-): Promise<Entry[]> {
+/** The entries of each site, by their names in it. */
+function bySite({ top, sites }: GoneRequest, entries: readonly Entry[]) {
   const fileOf = ({ path = '' }: Entry) => pathOnDisk(top, path).toString();
-  const missing: Entry[] = [];
+  return Array.from(
+    groupBy(entries, (entry) => innermostSite(sites, fileOf(entry))),
+    ([site, own]) => ({
+      site,
+      byName: new Map(own.map((entry) => [relativeBytes(site?.path ?? top, fileOf(entry)), entry])),
+    }),
+  );
+}
+
+async function overwrittenFiles(request: GoneRequest): Promise<Entry[]> {
+  const restaged = restagedFiles(request.last.entries, request.next.entries);
+  const overwritten: Entry[] = [];
+  for (const { site, byName } of bySite(request, [...restaged.keys()])) {
+    const blobs = new Map(Array.from(byName, ([name, entry]) => [name, String(restaged.get(entry))]));
+    const names = site?.git ? await checkedOutFiles(site.git.repository, blobs, request.options.git) : [];
+    overwritten.push(...names.flatMap((name) => byName.get(name) ?? []));
+  }
+  return overwritten;
+}
+
+async function lostFiles(request: GoneRequest, histories: Map<Site, SiteHistory>): Promise<Entry[]> {
+  const { top, last, next } = request;
+  const missing = new Set(await overwrittenFiles(request));
   for (const entry of vanishedFiles(last.entries, next.entries))
-    if (entry.differsFromStaged || !(await isOnDisk(entry, top))) missing.push(entry);
+    if (entry.differsFromStaged || !(await isOnDisk(entry, top))) missing.add(entry);
   const lost: Entry[] = [];
-  for (const [site, entries] of groupBy(missing, (entry) => innermostSite(sites, fileOf(entry)))) {
-    const byName = new Map(entries.map((entry) => [relativeBytes(site?.path ?? top, fileOf(entry)), entry]));
+  for (const { site, byName } of bySite(request, [...missing])) {
     const taken = site && (await histories.get(site)?.taken(byName));
     for (const [name, entry] of byName) if (!taken?.has(name)) lost.push(entry);
   }
