@@ -55,8 +55,14 @@ async function readIndex(
     emptyModes: new Map(),
   };
   await git.indexRecords(['--stage', '-v', '--', ...asPathspecs(only)], (record) => {
-    const [flag = '', mode = '', id = ''] = record.split(' ', 3);
-    const path = record.slice(record.indexOf('\t') + 1);
+    // A record reads "H 100644 ID 0<tab>PATH".
+    const tab = record.indexOf('\t');
+    const [flag, mode, id, path] = [
+      record[0],
+      record.slice(2, 8),
+      record.slice(9, tab - 2),
+      record.slice(tab + 1),
+    ];
     if (mode === GITLINK) facts.submodules.push(path);
     // A sparse index has one entry, which ends in a slash, for a whole folder.
     else if (flag === 'S' && isSparse) return void facts.offDisk.add(path.replace(/\/$/, ''));

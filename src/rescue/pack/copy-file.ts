@@ -11,7 +11,7 @@ import { SNIFFED, startsAsRescue } from '../sniff';
 
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
 /** A file up to this size costs several times less when it is read in one blocking call. */
-const SMALL_FILE = 64 * 1024;
+const SMALL_FILE = 1e6;
 
 export interface CopyProgress {
   signal?: AbortSignal;
