@@ -3,13 +3,10 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { repositoryAt } from '../../src/git/repository';
-import { RepositoryGit } from '../../src/git/repository-git';
-import { encryptedFiles } from '../../src/rescue/pack/filtered';
 import { fetchedClone, scanOf } from '../support/at-risk';
 import { write } from '../support/environment';
 import { git } from '../support/git';
-import { filesIn, optionsFor, rescueOf, restore, stateOf, steps } from '../support/rescue';
+import { filesIn, rescueOf, restore, stateOf, steps } from '../support/rescue';
 
 const DATABASE = 'SQLite format 3\0pages';
 
@@ -96,15 +93,5 @@ describe('a rescue', () => {
     const { repo } = git.cloned();
     fs.rmSync(path.join(repo, 'file.txt'));
     assert.equal((await rescueOf(repo)).counts.files, 1);
-  });
-
-  it('finds encrypted files by their attributes, whichever config has the filter', async () => {
-    const { repo } = git.cloned({
-      '.gitattributes': '*.yaml filter=sops\n*.nb filter=strip\n',
-      'a/old.yaml': '',
-    });
-    write(repo, { 'new.yaml': '', 'plain.nb': '' });
-    const found = await encryptedFiles(new RepositoryGit(repositoryAt(repo), optionsFor(repo).git));
-    assert.deepEqual(found.sort(), ['a/old.yaml', 'new.yaml']);
   });
 });

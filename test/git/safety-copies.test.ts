@@ -140,13 +140,20 @@ describe('a safety copy', () => {
 
   posixOnly('needs tr')('has no plain text of a file that any git config encrypts', async () => {
     const home = write(scratch(), { '.gitconfig': '[filter "sops"]\nclean = tr a-z n-za-m\n' });
-    const { repo, copy, holds } = inSandbox(
-      { '.gitattributes': '*.yaml filter=sops\n' },
+    const { repo, copier, holds } = inSandbox(
+      { '.gitattributes': '*.yaml filter=sops\n*.nb filter=strip\n', 'pushed.yaml': '' },
       { variables: { HOME: home } },
     );
-    write(repo, { 'prod.yaml': 'made-up' });
-    await copy();
-    assert.deepEqual([await holds('edit'), await holds('made-up')], [true, false]);
+    // A rescue adds the plain form of a filtered file that an unpushed commit changed.
+    write(repo, { 'committed.yaml': 'made-up too' });
+    const filter = '-c filter.sops.clean=rev';
+    steps(repo, `${filter} add committed.yaml`, `${filter} commit -qm encrypted`);
+    writeSettled(repo, { 'committed.yaml': 'made-up too' });
+    steps(repo, `${filter} add committed.yaml`);
+    write(repo, { 'prod.yaml': 'made-up', 'plain.nb': 'a notebook' });
+    const editors = [{ name: path.join(repo, 'pushed.yaml'), text: 'made-up and unsaved' }];
+    await (await copier()).copyAll({ unsaved: { window: 'one', editors } });
+    assert.deepEqual([await holds('a notebook'), await holds('made-up')], [true, false]);
   });
 
   posixOnly('needs symlinks')(

@@ -73,17 +73,10 @@ export async function filteredFiles(git: RepositoryGit, head: string, plan: Hist
 
 const isEncrypting = (filter: string): boolean => ENCRYPTING_FILTERS.some((word) => filter.includes(word));
 
-/** The tracked and untracked files that git stores encrypted. On disk they are plain text. */
-export async function encryptedFiles(git: RepositoryGit): Promise<Bytes[]> {
-  // Attributes name the filter, so it does not matter which config defines it, or whether any does.
-  const filtered: Bytes[] = [];
-  await git.indexRecords(['--cached', '--others', '--exclude-standard', ...WITH_FILTER], (path) =>
-    filtered.push(path),
-  );
-  return filtered.length > 0 ? [...(await encryptedAmong(git, filtered)).keys()] : [];
-}
-
-/** Those of `paths` that git stores encrypted, each with its filter's name. */
+/**
+ * Those of `paths` that git stores encrypted, each with its filter's name. On disk they are plain text. Attributes
+ * name the filter, so it does not matter which config defines it, or whether any does.
+ */
 export async function encryptedAmong(
   git: RepositoryGit,
   paths: readonly Bytes[],

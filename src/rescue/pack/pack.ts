@@ -11,7 +11,7 @@ import { costOf } from './archive';
 import { statsOf } from './copy-file';
 import { countFiles, describeSite, listsOf, losesStagedVersion, type PackedSite } from './describe';
 import { copyFiles, filesTooBig, tooBig, type FileSet } from './files';
-import { filteredFiles, lfsObjectPath } from './filtered';
+import { encryptedAmong, filteredFiles, lfsObjectPath } from './filtered';
 import { packHistory, type PackedHistory } from './history';
 import type { Checkout } from './history-plan';
 import type { PackTarget } from './objects';
@@ -110,16 +110,18 @@ async function filesToCopy(
 ): Promise<ChangedFile[]> {
   const changed = site.files.filter(({ onDisk }) => onDisk);
   if (!history || !site.git?.head || !site.git.repository.workTree) return changed;
-  const filtered = await filteredFiles(
-    new RepositoryGit(site.git.repository, options.git),
-    site.git.head,
-    history.plan,
-  ).catch(toFault);
+  const git = new RepositoryGit(site.git.repository, options.git);
+  const filtered = await filteredFiles(git, site.git.head, history.plan).catch(toFault);
   if (filtered instanceof Fault || filtered.length === 0) return changed;
-  const listed = new Set(site.files.map(({ path }) => path));
+  const [listed, encrypted] = [
+    new Set(site.files.map(({ path }) => path)),
+    await encryptedAmong(git, filtered),
+  ];
   const unlisted = filtered.filter(
     (path) =>
-      !listed.has(path) && !selection.refuses(pathOf(site, path)) && existsSync(pathIn(site.path, path)),
+      !listed.has(path) &&
+      !selection.refuses(pathOf(site, path), encrypted.has(path)) &&
+      existsSync(pathIn(site.path, path)),
   );
   return changed.concat(
     unlisted.map((path) => ({ path, state: 'modified', onDisk: true, replacesHead: true })),

@@ -25,8 +25,8 @@ export interface Selection {
   /** The scan's sites, with only the chosen work. */
   sites: Site[];
   warnings: Warning[];
-  /** Whether a file must stay out, for one that only the packing finds. */
-  refuses: (path: string) => boolean;
+  /** Whether a file must stay out, for one that only the packing finds. It may be one that git stores encrypted. */
+  refuses: (path: string, isStoredEncrypted?: boolean) => boolean;
   ignoredLeftOut: string[];
   otherLeftOut: string[];
 }

@@ -8,6 +8,7 @@ import type { UnsavedEditor } from '../../rescue/pack/pack';
 import type { Choices } from '../../rescue/pack/selection';
 import { attemptOr } from '../../system/fault';
 import type { CheckoutCopies } from '../checkout-copies';
+import { pathOnDisk } from '../copy-paths';
 import type { PieceWriter } from '../store/content';
 import type { LargeFile } from '../store/large-files';
 import type { Ledger } from '../store/ledger';
@@ -67,6 +68,13 @@ async function steadyScan(
   return found;
 }
 
+/** The unsaved editors and the included files of the last copy, which no scan lists. */
+function carriedPaths({ last }: Ledger, top: string): string[] {
+  return (last?.entries ?? []).flatMap(({ path = '', editor, isIncluded }) =>
+    isIncluded ? [pathOnDisk(top, path).toString()] : (editor?.name ?? []),
+  );
+}
+
 export async function gather(
   copies: CheckoutCopies,
   ledger: Ledger,
@@ -83,6 +91,7 @@ export async function gather(
     include,
     exclude: inputs.exclude,
     editors,
+    carried: carriedPaths(ledger, identity.top),
     isEncrypted: key !== null,
     options,
   });

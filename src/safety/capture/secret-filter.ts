@@ -12,7 +12,7 @@ import {
 import { looksSecret } from '../../at-risk/names';
 import { innermostSite } from '../../at-risk/scan';
 import { RepositoryGit } from '../../git/repository-git';
-import { encryptedAmong, encryptedFiles } from '../../rescue/pack/filtered';
+import { encryptedAmong } from '../../rescue/pack/filtered';
 import type { UnsavedEditor } from '../../rescue/pack/pack';
 import { matcherFor, pathOf, select, type Choices, type Selection } from '../../rescue/pack/selection';
 import { isAtOrBelow, joinBytes, relativeBytes, toText, type Bytes } from '../../system/bytes';
@@ -43,6 +43,8 @@ export interface FilterRequest extends Choices {
   root: string;
   scan: Scan;
   editors: readonly UnsavedEditor[];
+  /** The paths that this copy may carry on from the last, though no scan lists them. */
+  carried: readonly string[];
   isEncrypted: boolean;
   options: ScanOptions;
 }
@@ -52,10 +54,12 @@ export function isIgnoredIn(site: Site): (path: Bytes) => boolean {
   return (path) => isAtOrBelow(ignored, path);
 }
 
-/** The files in each stash, by its id. A stash never changes, and reading one takes four gits. */
-const stashedFiles = new Map<string, { changed: Bytes[]; ignored: Bytes[] }>();
+interface StashedFiles {
+  changed: Bytes[];
+  ignored: Bytes[];
+}
 
-async function filesInStash(git: RepositoryGit, id: string): Promise<{ changed: Bytes[]; ignored: Bytes[] }> {
+async function readStash(git: RepositoryGit, id: string): Promise<StashedFiles> {
   const namesIn = ({ stdout }: { stdout: Bytes }) => stdout.split('\0').filter(Boolean);
   const diff = async (tree: string) =>
     namesIn(await git.run(['diff-tree', '-r', '-z', '--name-only', '--diff-filter=d', `${id}^`, tree]));
@@ -68,20 +72,29 @@ async function filesInStash(git: RepositoryGit, id: string): Promise<{ changed: 
   };
 }
 
-/** Listing them takes a walk of the whole tree, so it is done once for each full scan, and new files are asked about. */
-const encryptedByScan = new WeakMap<SiteRepository, { asked: Set<Bytes>; names: Bytes[] }>();
+/** By the stash's id. A stash never changes, and reading one takes four gits. */
+const knownStashes = new Map<string, StashedFiles>();
+
+async function filesInStash(git: RepositoryGit, id: string): Promise<StashedFiles> {
+  const files = knownStashes.get(id) ?? (await readStash(git, id));
+  knownStashes.set(id, files);
+  return files;
+}
+
+/** Git is asked about each name once for each full scan, so that a further edit of a file costs no process. */
+const encryptedByScan = new WeakMap<SiteRepository, Map<Bytes, boolean>>();
 
 async function encryptedIn(
   git: RepositoryGit,
   scanned: SiteRepository,
   names: readonly Bytes[],
 ): Promise<Bytes[]> {
-  const known = encryptedByScan.get(scanned) ?? { asked: new Set(names), names: await encryptedFiles(git) };
+  const known = encryptedByScan.get(scanned) ?? new Map<Bytes, boolean>();
   encryptedByScan.set(scanned, known);
-  const fresh = names.filter((name) => !known.asked.has(name));
-  if (fresh.length > 0) known.names.push(...(await encryptedAmong(git, fresh)).keys());
-  for (const name of fresh) known.asked.add(name);
-  return known.names;
+  const fresh = names.filter((name) => !known.has(name));
+  const found = fresh.length > 0 ? await encryptedAmong(git, fresh) : undefined;
+  for (const name of fresh) known.set(name, found?.has(name) === true);
+  return names.filter((name) => known.get(name));
 }
 
 class SecretFilter {
@@ -94,17 +107,17 @@ class SecretFilter {
     this.isIncluded = matcherFor(request.include ?? [], [request.root]);
   }
 
-  isSecret = (path: string): boolean => {
+  isSecret(path: string, isStoredEncrypted = this.filtered.has(path)): boolean {
     const { root, isEncrypted, options } = this.request;
     const { keyFile, defaultKeyFile } = options.place.facts.declared.safetyCopies;
     if (path === (keyFile ?? defaultKeyFile)) return true;
     const name = isAbsolute(path) ? relative(root, path).replaceAll('\\', '/') : path;
-    return !isEncrypted && (this.filtered.has(path) || looksSecret(name)) && !this.isIncluded(path);
-  };
+    return !isEncrypted && (isStoredEncrypted || looksSecret(name)) && !this.isIncluded(path);
+  }
 
-  objection(path: string): Objection | undefined {
+  objection(path: string, isStoredEncrypted?: boolean): Objection | undefined {
     if (!isInside(this.request.root, path)) return 'outside';
-    return this.isSecret(path) ? 'secret' : undefined;
+    return this.isSecret(path, isStoredEncrypted) ? 'secret' : undefined;
   }
 
   allows(path: string, objection: Objection | undefined): boolean {
@@ -125,11 +138,7 @@ class SecretFilter {
     const { options, isEncrypted } = this.request;
     const git = site.git && new RepositoryGit(site.git.repository, options.git);
     if (git && !isEncrypted && site.git?.repository.workTree)
-      for (const name of await encryptedIn(
-        git,
-        site.git,
-        site.files.map(({ path }) => path),
-      ))
+      for (const name of await encryptedIn(git, site.git, await this.namesAtStake(git, site)))
         this.filtered.add(pathOf(site, name));
     const stashes: Commit[] = [];
     for (const stash of site.stashes)
@@ -140,6 +149,21 @@ class SecretFilter {
       (file) => !isInside(own, pathOf(site, file.path)) && this.allowsFile(site, file),
     );
     return { ...site, stashes, files };
+  }
+
+  /** The files of a site whose content could reach the copy: from the disk, a stash, an editor or the last copy. */
+  private async namesAtStake(git: RepositoryGit, site: Site): Promise<Bytes[]> {
+    const { scan, editors, carried } = this.request;
+    const others = [...editors.map(({ name }) => name), ...carried].filter(
+      (path) => isAbsolute(path) && innermostSite(scan.sites, path)?.path === site.path,
+    );
+    const scanned = scan.sites.find(({ path }) => path === site.path)?.files ?? [];
+    const names = [
+      ...[...site.files, ...scanned].map(({ path }) => path),
+      ...others.map((path) => relativeBytes(site.path, path)),
+    ];
+    for (const { id } of site.stashes) names.push(...(await filesInStash(git, id)).changed);
+    return [...new Set(names)];
   }
 
   private allowsFile(site: Site, file: ChangedFile): boolean {
@@ -154,8 +178,7 @@ class SecretFilter {
 
   /** A stash can't be copied in part. */
   private async allowsStash(git: RepositoryGit, site: Site, { id, source }: Commit): Promise<boolean> {
-    const files = stashedFiles.get(id) ?? (await filesInStash(git, id));
-    stashedFiles.set(id, files);
+    const files = await filesInStash(git, id);
     for (const name of files.changed) {
       const path = pathOf(site, name);
       const kind =
@@ -188,8 +211,9 @@ export async function filterWork(request: FilterRequest): Promise<WorkToCopy> {
     otherLeftOut: found.otherLeftOut.filter((path) => isInside(root, path)),
     // A standing list of files to include need not name one in every project.
     warnings: found.warnings.filter(({ kind }) => kind !== 'unmatched'),
-    refuses: (path: string) => found.refuses(path) || filter.objection(path) !== undefined,
+    refuses: (path: string, isStoredEncrypted?: boolean) =>
+      found.refuses(path) || filter.objection(path, isStoredEncrypted) !== undefined,
   };
   const unsaved = editors.filter((editor) => filter.allowsEditor(editor));
-  return { selection, unsaved, withheld: filter.withheld, isSecret: filter.isSecret };
+  return { selection, unsaved, withheld: filter.withheld, isSecret: (path) => filter.isSecret(path) };
 }
