@@ -187,12 +187,14 @@ async function rootNodes({ history, contexts }: WindowState): Promise<HistoryNod
     .flatMap(openPins)
     .map(({ time }) => time)
     .sort((a, b) => b - a);
-  return [
+  const nodes = [
     ...lossNodes(await rowsAt(listed, lossTimes.slice(0, MAX_LOSSES))),
     ...history.waiting.map(waitingNode),
     ...[...new Set(problems)].map((problem) => node(problem, problem, '', { iconPath: icon('question') })),
     ...dayNodes(listed),
   ];
+  // Welcome text would also show while the list loads, and the editor then leaves the view blank for two seconds.
+  return nodes.length > 0 ? nodes : [node('none', 'No copies yet', 'the next change makes one', {})];
 }
 
 export function registerHistoryView(state: WindowState): vscode.Disposable {
