@@ -6,7 +6,7 @@ import type { Copier, CopyOutcome } from './copier';
 /** Resting ten times as long as a copy took keeps endless edits to about a tenth of a core. */
 const COPY_PACE: Pace = {
   settleMs: 120,
-  minRestMs: 1250,
+  minRestMs: 1400,
   restFactor: 10,
   maxRestMs: 30_000,
   oftenWaits: true,
