@@ -7,6 +7,7 @@ import { knownDestinations } from '../../safety/destinations/known';
 import { Listing, type Copy } from '../../safety/history/listing';
 import { freshLossAt, unrestoredWork } from '../../safety/history/unrestored';
 import { errorMessage } from '../../system/fault';
+import { forEachInSlices } from '../../system/time-slices';
 import { vscode } from '../vscode';
 import type { ConsentStore } from './consent-store';
 
@@ -88,9 +89,9 @@ export class WindowHistory implements vscode.Disposable {
   /** Looks at every known destination for work that waits. */
   async refresh(): Promise<void> {
     const { place } = await this.inputs.options();
-    const { listed, problems } = await this.list(
-      (await Promise.all(place.roots.map((root) => this.sourcesOf(root)))).flat(),
-    );
+    const sources: Source[] = [];
+    await forEachInSlices(place.roots, async (root) => sources.push(...(await this.sourcesOf(root))));
+    const { listed, problems } = await this.list(sources);
     const waiting: Found[] = [];
     for (const source of listed) {
       const copies = await unrestoredWork(source.listing).catch(
