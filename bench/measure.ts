@@ -25,7 +25,7 @@ export const time = (ms) =>
   ms < 1 ? `${round(ms * 1000)} µs` : ms < 10_000 ? `${round(ms)} ms` : `${round(ms / 1000)} s`;
 export const megabytes = (bytes) => `${Math.round(bytes / 2 ** 20)} MiB`;
 
-/** Prints one line of the table in docs/performance.md. */
+/** Prints one figure as a row of a Markdown table. */
 export function row(measure, ours, beside, target, met) {
   console.log(`| ${measure} | ${ours} | ${beside} | ${target} | ${met ? 'met' : '**missed**'} |`);
 }

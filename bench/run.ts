@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- name ...]. Prints the table in docs/performance.md. Needs Linux.
+// Usage: npm run bench [-- name ...]. Prints the figures in docs/performance.md. Needs Linux.
 import '../test/support/setup';
 import os from 'node:os';
 import { build } from '../scripts/lib/build';
