@@ -200,8 +200,9 @@ class World {
     this.now += 1000;
     let notices;
     try {
-      if (!isOffline) await writer.check();
-      await writer.change((change) => this.capture(change, checkout));
+      // As the copier does, this captures the work even where the destination fails.
+      const checked = isOffline ? Promise.resolve() : writer.check();
+      await checked.finally(() => writer.change((change) => this.capture(change, checkout)));
       if (pinsForRestore)
         await writer.change((change) =>
           change.addPin(
