@@ -70,12 +70,7 @@ async function watchAndKill({ repo, kept, env, copier }, round, moment) {
   return { states, killedAt, lastKnown };
 }
 
-/** Kills `--watch` in the middle of random work, and checks the restore. Gives the seconds of work that were lost. */
-export async function killRound(kind, round, moment = undefined) {
-  const made = inSandbox({}, kind === 'git' ? { to: (kept) => `git+${bareRepositoryIn(kept)}` } : {});
-  const { states, killedAt, lastKnown } = await watchAndKill(made, round, moment);
-  fs.rmSync(made.repo, { recursive: true });
-
+async function checkRestore(made, { states, killedAt, lastKnown }) {
   const { repo, history, json } = made.next();
   const copies = await history();
   assert.ok(copies[0].name >= lastKnown && copies.every(({ problem }) => problem === null));
@@ -91,4 +86,17 @@ export async function killRound(kind, round, moment = undefined) {
     );
   const lostSince = index >= 0 ? (states[index + 1]?.since ?? killedAt) : Date.parse(createdAt);
   return { secondsLost: (killedAt - lostSince) / 1000, isExact: index >= 0 };
+}
+
+/** The commands run in this process and change its folder, so rounds that run at once take turns to check. */
+let lastCheck: Promise<unknown> = Promise.resolve();
+
+/** Kills `--watch` in the middle of random work, and checks the restore. Gives the seconds of work that were lost. */
+export async function killRound(kind, round, moment = undefined) {
+  const made = inSandbox({}, kind === 'git' ? { to: (kept) => `git+${bareRepositoryIn(kept)}` } : {});
+  const killed = await watchAndKill(made, round, moment);
+  fs.rmSync(made.repo, { recursive: true });
+  const check = lastCheck.then(() => checkRestore(made, killed));
+  lastCheck = check.catch(() => undefined);
+  return check;
 }
