@@ -44,8 +44,14 @@ async function inWorkbench(args) {
   mocha(args, { vsix: (packaged ??= await packageVsix()) });
 }
 
+/** A bare `npm test` leaves these out, to stay under six minutes. Naming the lane or asking for coverage runs them. */
+const SLOW_FILES = ['test/git/{at-risk,rescue,restore}-*.test.ts', 'test/git/undo-property.test.ts'];
+
 const LANES = {
-  core: () => inParallel(['test/unit', 'test/git'], {}, { coverage: words.includes('--coverage') }),
+  core() {
+    const leftOut = words.length === 0 ? SLOW_FILES.flatMap((pattern) => ['--ignore', pattern]) : [];
+    inParallel(['test/unit', 'test/git', ...leftOut], {}, { coverage: words.includes('--coverage') });
+  },
   host: () => runHostSuite(codeServer() ? { codeServer: codeServer() } : { desktopVersion: 'stable' }),
   'main-job': () => inWorkbench(['test/ui/main-job.test.ts']),
   stress: () => inParallel(['test/stress', 'test/git/*-property.test.ts'], { stress: true }),
