@@ -202,17 +202,33 @@ export class Workbench {
     return this.quickPickRows().filter({ has: name }).first().click(options);
   }
 
-  /** Answers the editor's own file dialog. It fills in a path by itself first. */
-  async enterPath(file) {
+  /**
+   * Types one of the machine's paths into the editor's own file dialog, and waits until the dialog lists its folder.
+   * An Enter before that starts a second listing, and the dialog ignores every later Enter if that one is cancelled.
+   */
+  async typePath(file) {
     await this.quickPickRows().getByText('..', { exact: true }).waitFor();
-    const asking = this.page.locator('.quick-input-widget:visible', { hasNotText: 'create it?' });
+    const folderPart = (text) => text.slice(0, text.lastIndexOf('/') + 1);
+    const typed = this.machine.inside(file);
+    const firstRows = await this.quickPickRows().allInnerTexts();
+    const changesFolder =
+      folderPart(await this.input().inputValue()) !== folderPart(typed) &&
+      fs.existsSync(this.machine.outside(folderPart(file)));
     await eventually(async () => {
-      if ((await asking.count()) === 0) return;
-      if ((await this.input().inputValue()) !== file) await this.input().fill(file, ONE_TRY);
-      // The dialog drops the key while it lists a folder.
-      await this.page.keyboard.press('Enter');
-      await asking.waitFor({ state: 'detached', timeout: 2000 });
+      if ((await this.input().inputValue()) !== typed) await this.input().fill(typed, ONE_TRY);
+      if (changesFolder) assert.notDeepEqual(await this.quickPickRows().allInnerTexts(), firstRows);
     });
+  }
+
+  /** Answers the editor's own file dialog with one of the machine's paths. */
+  async enterPath(file) {
+    await this.typePath(file);
+    await this.input().press('Enter');
+    await this.page
+      .locator('.quick-input-widget:visible', {
+        has: this.page.locator('.label-name').getByText('..', { exact: true }),
+      })
+      .waitFor({ state: 'detached' });
   }
 
   /** The editor's file dialog drops a click while it lists a folder, so `label` is clicked until the button is gone. */

@@ -3,18 +3,12 @@ import path from 'node:path';
 import { write } from '../support/environment';
 import { PLACES } from '../support/places';
 import { showsCount, uiTest } from '../support/ui';
-import { becomes, eventually } from '../support/wait';
+import { becomes } from '../support/wait';
 
-async function markData(bench, { folder }, fate) {
+async function markData(bench, fate) {
   await bench.clickInPanel('This is wrong', bench.quickPickRows());
   await bench.pick('Another Folder…');
-  await bench.quickPickRows().getByText('..', { exact: true }).waitFor();
-  await eventually(async () => {
-    await bench.input().fill(`${folder}/data/`);
-    await bench.quickPickRows().getByText('deep', { exact: true }).waitFor({ timeout: 2000 });
-    assert.equal(await bench.input().inputValue(), `${folder}/data/`);
-  });
-  await bench.pressInFileDialog('OK');
+  await bench.enterPath('/home/dev/widget/data/');
   await bench.pick(fate);
 }
 
@@ -50,7 +44,7 @@ describe('a folder inside the project', () => {
     write(repo, { 'data/deep/results.csv': '' });
     await bench.open(query);
     await bench.openSidebar();
-    await markData(bench, query, 'It is temporary');
+    await markData(bench, 'It is temporary');
     await becomes(async () => (await bench.rows('Capabilities'))[0], 'Persistent disk: not every folder');
     await viewsAgree(bench, DATA_IS_LOST);
   });
@@ -59,7 +53,7 @@ describe('a folder inside the project', () => {
     write(repo, { 'data/deep/results.csv': '' });
     await bench.open(query);
     await bench.openSidebar();
-    await markData(bench, query, 'It is kept');
+    await markData(bench, 'It is kept');
     await viewsAgree(bench, {
       panel: /Files here are lost when the session ends, except in data\..*widget ✗ lost.*data ✓ kept ✓ kept/,
       lostRow: /^README\.md[^/]*temporary$/,

@@ -17,7 +17,7 @@ const confirmPicks = (bench) =>
 async function saveAs(bench, file) {
   await bench.command(RESCUE);
   await bench.pick('Save to a File…');
-  await bench.enterPath(bench.machine.inside(file));
+  await bench.enterPath(file);
 }
 
 describe('a rescue in the editor', () => {
@@ -94,7 +94,7 @@ describe('a rescue in the editor', () => {
       await bench.open(cloneAgain(bench.machine, '/home/dev/fresh', made).query);
       await bench.command('Run Context: Restore Work…');
       await bench.pick('Open a Rescue File…');
-      await bench.enterPath(bench.machine.inside('/home/dev/r.tar.gz'));
+      await bench.enterPath('/home/dev/r.tar.gz');
       await bench.answer('2 unsaved editors', 'Restore');
       await becomes(() => unsavedTabs(bench), ['Untitled-1', 'a.ipynb']);
       await bench.page.locator('.notebookOverlay .view-line', { hasText: '#typed' }).waitFor();
@@ -112,7 +112,7 @@ describe('a rescue in the editor', () => {
       await bench.page.keyboard.press('ArrowDown');
       await bench.page.keyboard.press('Enter');
       await bench.pick('Save to a File…');
-      await bench.enterPath(bench.machine.inside('/home/dev/out/r.tar.gz'));
+      await bench.enterPath('/home/dev/out/r.tar.gz');
       await bench.pressInFileDialog('OK', { asking: 'create it?' });
       await bench.page
         .locator('.monaco-dialog-box')
@@ -167,7 +167,7 @@ describe('a rescue in the editor', () => {
       write(made.repo, { 'file.txt': 'my own' });
       await bench.command('Run Context: Restore Work…');
       await bench.pick('Open a Rescue File…');
-      await bench.enterPath(bench.machine.inside('/home/dev/r.tar.gz'));
+      await bench.enterPath('/home/dev/r.tar.gz');
       await bench.answer('Restore 1 file', 'Restore');
       await bench.answer('Restore beside this folder?', 'Restore Beside');
       const opened = bench.context.waitForEvent('page');

@@ -114,7 +114,6 @@ describe('safety copies in the editor', () => {
     'stay in reach when both offers are ignored, and are found where the user put them',
     PLACES.sandbox,
     async (bench, made) => {
-      const persist = bench.machine.inside('/home/dev/persist');
       write(bench.machine.outside('/home/dev/persist'), { '.keep': '' });
       write(made.repo, { 'new.txt': 'new\n' });
       const ignore = async (text) => {
@@ -129,7 +128,7 @@ describe('safety copies in the editor', () => {
       assert.equal(await bench.pane('History').count(), 0);
       await bench.clickInPanel('Turn On Safety Copies', bench.quickPickRows());
       await bench.pick('Another Folder…');
-      await bench.enterPath(`${persist}/`);
+      await bench.enterPath('/home/dev/persist/');
       await becomes(() => copiesIn(bench.machine.outside('/home/dev/persist')).length, 1);
       // A browser writes the editor's storage when the page goes.
       await bench.reload();
