@@ -1,6 +1,6 @@
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { buildSync } from 'esbuild';
+import { buildSync, transformSync } from 'esbuild';
 import { PROJECT } from './tools';
 
 const FOR_NODE = {
@@ -26,10 +26,35 @@ export function bundle(sources, outdir, options = {}) {
   });
 }
 
+/**
+ * Splits the command into cli.js and parts in cli/, so that a run loads only what it needs. esbuild splits only
+ * ES modules, whose loader starts slowly in Node, so each part is then turned into CommonJS.
+ */
+function bundleCommand(dist, { minify, sourcemap }) {
+  const split = { format: 'esm', splitting: true, chunkNames: 'cli/[name]-[hash]', write: false };
+  const { outputFiles, metafile } = bundle(['src/cli.ts'], dist, {
+    ...split,
+    minify,
+    sourcemap: sourcemap && 'inline',
+  });
+  const asCommonJs = {
+    format: 'cjs',
+    minify,
+    sourcemap: sourcemap && 'inline',
+    supported: { 'dynamic-import': false },
+  };
+  mkdirSync(join(dist, 'cli'), { recursive: true });
+  for (const { path, text } of outputFiles) writeFileSync(path, transformSync(text, asCommonJs).code);
+  chmodSync(join(dist, 'cli.js'), 0o755);
+  return metafile;
+}
+
 /** The licences of bundled packages ask that their notices travel with the code. */
-function writeNotices({ inputs }, dist) {
+function writeNotices(metafiles, dist) {
   const packages = new Set(
-    Object.keys(inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+    metafiles
+      .flatMap(({ inputs }) => Object.keys(inputs))
+      .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
   );
   const notices = [...packages].sort().map((name) => {
     const folder = join(PROJECT, name);
@@ -54,13 +79,12 @@ async function writeTypes(dist) {
   emit('core');
 }
 
-/** Builds what ships: one script for each entry point, the library's types and the notices. */
+/** Builds what ships: the scripts of the three entry points, the library's types and the notices. */
 export async function build({ debug = false, dist = join(PROJECT, 'dist') } = {}) {
   rmSync(dist, { recursive: true, force: true });
-  const entryPoints = ['src/extension.ts', 'src/core.ts', 'src/cli.ts'];
-  const { metafile } = bundle(entryPoints, dist, { minify: !debug, sourcemap: debug });
-  chmodSync(join(dist, 'cli.js'), 0o755);
-  writeNotices(metafile, dist);
+  const options = { minify: !debug, sourcemap: debug };
+  const { metafile } = bundle(['src/extension.ts', 'src/core.ts'], dist, options);
+  writeNotices([metafile, bundleCommand(dist, options)], dist);
   await writeTypes(dist);
 }
 

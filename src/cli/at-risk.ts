@@ -1,17 +1,14 @@
 import { assessExposure } from '../at-risk/exposure';
 import { scanAtRisk } from '../at-risk/scan';
-import { atRiskJob } from '../library/jobs';
+import { atRiskJob } from '../library/at-risk-job';
 import { requireFolder } from '../library/session';
 import { atRiskText } from '../present/terminal';
 import type { Call } from './arguments';
 import { paintFor, printJson, scanOptions, type Console } from './console';
-import { stopHook } from './hook';
 
 const WORK_AT_RISK = 3;
 
-export async function atRiskCommand(call: Call, io: Console): Promise<number> {
-  const { operands, values } = call;
-  if (values.hook !== undefined) return stopHook(call, io);
+export async function atRiskCommand({ operands, values }: Call, io: Console): Promise<number> {
   const folders = operands.length > 0 ? operands : ['.'];
   folders.forEach(requireFolder);
   const options = { ...(await scanOptions(folders, io)), verify: values.verify };

@@ -21,15 +21,14 @@ import { copiesStatus } from '../safety/status';
 import { Key } from '../safety/store/key';
 import { errorMessage } from '../system/fault';
 import { withLock } from '../system/lock';
+import { BACKGROUND_JOB } from '../system/variables';
 import type { Warning } from '../system/warning';
 import { UsageError, type Call } from './arguments';
+import { checkoutAt, sourceAddress, type Checkout } from './checkout';
 import { print, printJson, scanOptions, warn, type Console } from './console';
-import { checkoutAt, sourceAddress, type Checkout } from './copies';
 import { describe, reporter, resultOf } from './safety-copy';
 import { destinationOption } from './values';
 
-/** Tells a process that this command started what its job is. */
-export const BACKGROUND_JOB = 'RUN_CONTEXT_BACKGROUND_JOB';
 const START_WITHIN_MS = 20_000;
 const NOT_SAFE = 3;
 

@@ -1,29 +1,7 @@
 // The line on safety copies in the command's first answer. It uses no network.
-import { plural } from '../present/words';
-import { CheckoutCopies } from '../safety/checkout-copies';
-import { DestinationMissing } from '../safety/destinations/destination';
 import { proposeFolders } from '../safety/destinations/proposals';
-import { Listing } from '../safety/history/listing';
-import { waitingWork } from '../safety/history/offers';
 import { Presence } from '../safety/presence';
-import { sourceAddress, type Checkout } from './copies';
-import { shellWord } from './rescue-words';
-
-async function waitingIn(where: string, { top, options }: Checkout): Promise<string> {
-  try {
-    const listing = await Listing.read(
-      await CheckoutCopies.open(top, { kind: 'folder', where }, () => options),
-    );
-    const { length } = await waitingWork(listing);
-    if (length > 0)
-      return `Work from ${plural(length, 'other checkout')} is waiting: run-context restore --from ${shellWord(where)}`;
-    return listing.series.some((series) => listing.isLocked(series))
-      ? 'Some copies need a key: run-context status'
-      : 'No work is waiting.';
-  } catch (error) {
-    return error instanceof DestinationMissing ? '' : "Can't tell if work is waiting: run-context status";
-  }
-}
+import { sourceAddress, type Checkout } from './checkout';
 
 export async function copiesLine(checkout: Checkout): Promise<string> {
   const address = sourceAddress(undefined, checkout);
@@ -35,5 +13,7 @@ export async function copiesLine(checkout: Checkout): Promise<string> {
   const folder =
     address?.where ??
     (checkout.options.place.losesWork ? (await proposeFolders(checkout.options))[0] : undefined);
-  return `${state} ${folder === undefined ? '' : await waitingIn(folder, checkout)}`.trimEnd();
+  if (folder === undefined) return state;
+  const { waitingLine } = await import('./waiting-line');
+  return `${state} ${await waitingLine(folder, checkout)}`.trimEnd();
 }

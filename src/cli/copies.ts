@@ -1,47 +1,14 @@
-// What the commands for safety copies share: the checkout that they work on, its destination, and the copy that is meant.
-import { existsSync } from 'node:fs';
+// What the commands that read safety copies share: the listing, and the copy or path that is meant.
 import { basename, dirname, join, resolve } from 'node:path';
-import type { ScanOptions } from '../at-risk/look';
-import type { DestinationAddress } from '../place/config/values';
 import { CheckoutCopies } from '../safety/checkout-copies';
-import { checkoutTop } from '../safety/checkout-identity';
 import { Copier } from '../safety/copier';
 import { pathInCopy } from '../safety/copy-paths';
 import { Listing, type Copy } from '../safety/history/listing';
 import { parseMoment } from '../safety/history/moment';
 import { copyAt } from '../safety/history/rows';
-import { knownAddress } from '../safety/presence';
 import { isInside, nearestRealPath } from '../system/paths';
-import { localCopiesFolder } from '../system/state-folder';
 import { UsageError, type Values } from './arguments';
-import { scanOptions, type Console } from './console';
-import { destinationOption } from './values';
-
-export interface Checkout {
-  top: string;
-  options: ScanOptions;
-}
-
-/** The checkout that holds `folder`, which need not exist. */
-export async function checkoutAt(folder: string, io: Pick<Console, 'env' | 'signal'>): Promise<Checkout> {
-  const options = await scanOptions([folder], io);
-  const [root = ''] = options.place.roots;
-  const top = checkoutTop(root, options.place);
-  return { top, options: top === root ? options : await scanOptions([top], io) };
-}
-
-/** Where copies are read from: what `--from` names, what the checkout uses, or the folder that a laptop is offered. */
-export function sourceAddress(
-  from: string | undefined,
-  { top, options }: Checkout,
-): DestinationAddress | undefined {
-  const local = localCopiesFolder(options.git.env);
-  return (
-    destinationOption('--from', from, options.place) ??
-    knownAddress(top, options) ??
-    (existsSync(local) ? { kind: 'folder', where: local } : undefined)
-  );
-}
+import { sourceAddress, type Checkout } from './checkout';
 
 export function openCopies(from: string | undefined, checkout: Checkout): Promise<CheckoutCopies> {
   const address = sourceAddress(from, checkout);

@@ -9,8 +9,9 @@ import type { FilesResult } from '../results';
 import { bytes, toText, type Bytes } from '../system/bytes';
 import { visible } from '../system/text';
 import { UsageError, type Call } from './arguments';
+import { checkoutAt } from './checkout';
 import { print, printJson, warn, type Console } from './console';
-import { checkoutAt, latestCopy, namedCopy, openCopies, pathOption, readListing } from './copies';
+import { latestCopy, namedCopy, openCopies, pathOption, readListing } from './copies';
 import { shellWord } from './rescue-words';
 
 const MAX_OTHER_LOSSES = 5;

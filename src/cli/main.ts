@@ -1,38 +1,16 @@
 import { version } from '../../package.json';
 import { errorMessage } from '../system/fault';
 import { visible } from '../system/text';
-import { parseCall, UsageError, type Call, type CommandName } from './arguments';
-import { atRiskCommand } from './at-risk';
-import { keyCommand, startCommand, statusCommand, stopCommand } from './background';
+import { parseCall, UsageError } from './arguments';
+import { loadCommand } from './commands';
 import type { Console } from './console';
 import { HELP } from './help';
-import { diffCommand, forgetCommand, historyCommand, undoCommand } from './history';
-import { idCommand } from './id';
-import { rescueCommand } from './rescue';
-import { restoreCommand } from './restore';
-import { showCommand } from './show';
-
-const COMMANDS: Record<CommandName, (call: Call, io: Console) => Promise<number>> = {
-  show: showCommand,
-  id: idCommand,
-  'at-risk': atRiskCommand,
-  rescue: rescueCommand,
-  restore: restoreCommand,
-  history: historyCommand,
-  diff: diffCommand,
-  undo: undoCommand,
-  forget: forgetCommand,
-  start: startCommand,
-  stop: stopCommand,
-  status: statusCommand,
-  key: keyCommand,
-};
 
 /** Resolves to the exit code. */
 export async function main(args: string[], io: Console): Promise<number> {
   try {
     const call = parseCall(args);
-    if (!call.values.help && !call.values.version) return await COMMANDS[call.command](call, io);
+    if (!call.values.help && !call.values.version) return await (await loadCommand(call, io.env))(call, io);
     io.stdout.write(call.values.help ? HELP[call.command] : `${version}\n`);
     return 0;
   } catch (error) {

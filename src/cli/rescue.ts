@@ -1,22 +1,18 @@
+// `rescue --output`: one rescue file.
 import { createReadStream } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { rescueJob, rescueToFile, type RescueJob } from '../library/jobs';
+import { rescueJob, rescueToFile, type RescueJob } from '../library/rescue-job';
 import { requireFolder } from '../library/session';
 import { storageWarning } from '../present/headline';
 import { rescueSummary } from '../present/rescue';
 import type { RescueResult } from '../results';
-import { checkoutTop } from '../safety/checkout-identity';
-import { knownAddress } from '../safety/presence';
 import { errorCode, errorMessage } from '../system/fault';
 import { withScratch } from '../system/scratch';
 import { UsageError, type Call } from './arguments';
-import { BACKGROUND_JOB } from './background';
 import { print, printJson, scanOptions, warn, withProgress, type Console } from './console';
-import { finishToolHook, toolHook } from './hook';
-import { copyCommand } from './safety-copy';
-import { destinationOption, sizeOption } from './values';
+import { sizeOption } from './values';
 import { warnOfLeftOut, shellWord } from './rescue-words';
 
 /** The file is written and checked first, so that a reader never gets the start of a rescue that then fails. */
@@ -30,25 +26,12 @@ function rescueToPipe(root: string, job: RescueJob, io: Console): Promise<Rescue
   });
 }
 
-export async function rescueCommand(call: Call, io: Console): Promise<number> {
-  if (call.values.hook !== undefined) return toolHook(call, io);
-  if (io.env[BACKGROUND_JOB]) return finishToolHook(call, io);
-  const {
-    operands: [root = '.'],
-    values,
-  } = call;
-  const { output, force, exclude, json, 'dry-run': dryRun, 'include-ignored': include } = values;
+export async function rescueCommand({ operands: [root = '.'], values }: Call, io: Console): Promise<number> {
+  const output = values.output as string;
+  const { force, exclude, json, 'dry-run': dryRun, 'include-ignored': include } = values;
   const maxSize = sizeOption(values['max-size']);
   requireFolder(root);
   const options = await scanOptions([root], io);
-  if (!output) {
-    const address =
-      destinationOption('--to', values.to, options.place) ??
-      knownAddress(checkoutTop(options.place.roots[0] as string, options.place), options);
-    if (!address) throw new UsageError('rescue needs --output FILE, or --to DEST');
-    return copyCommand({ address, values, options, maxSize }, io);
-  }
-
   const isPiped = output === '-' && !dryRun;
   const result = await withProgress(io, (onProgress) => {
     const job = { output, overwrite: force, include, exclude, maxSize, dryRun, options, onProgress };

@@ -17,8 +17,9 @@ import { draftPath } from '../system/drafts';
 import { errorCode } from '../system/fault';
 import { publishExclusively } from '../system/publish-file';
 import { UsageError, type Call, type Values } from './arguments';
+import { checkoutAt } from './checkout';
 import { print, printJson, warn, withProgress, type Console } from './console';
-import { checkoutAt, latestCopy, namedCopy, pathOption, readListing } from './copies';
+import { latestCopy, namedCopy, pathOption, readListing } from './copies';
 import { fromFlag, printFiles, printHistory } from './history';
 import { printRestored } from './restore-words';
 

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { fileReader, restoreJob } from '../library/jobs';
+import { fileReader, restoreJob } from '../library/restore-job';
 import { isCopyName } from '../safety/history/listing';
 import { UsageError, type Call } from './arguments';
 import { printJson, scanOptions, withProgress, type Console } from './console';

@@ -1,19 +1,23 @@
 // `rescue --to`: one safety copy, or with `--watch` one for each change.
 import { once } from 'node:events';
 import type { ScanOptions } from '../at-risk/look';
+import { requireFolder } from '../library/session';
 import type { DestinationAddress } from '../place/config/values';
 import { rescueSummary } from '../present/rescue';
 import type { RescueResult } from '../results';
 import { LAST_COPY_MS } from '../safety/background';
 import type { CopyInputs } from '../safety/capture/gather';
 import { CheckoutCopies } from '../safety/checkout-copies';
+import { checkoutTop } from '../safety/checkout-top';
 import { Copier, type CopyOutcome } from '../safety/copier';
+import { knownAddress } from '../safety/presence';
 import { WatchedCheckout, type WatchRequest } from '../safety/watched-checkout';
 import { sumOf } from '../system/lists';
 import { sentencesOf } from '../system/warning';
-import type { Values } from './arguments';
+import { UsageError, type Call, type Values } from './arguments';
 import { print, printJson, scanOptions, warn, type Console } from './console';
 import { shellWord, warnOfLeftOut } from './rescue-words';
+import { destinationOption, sizeOption } from './values';
 
 const NOTHING = { bytes: 0, counts: { files: 0, unsaved: 0, commits: 0, stashes: 0 } };
 
@@ -115,7 +119,19 @@ async function plan(copier: Copier, inputs: CopyInputs): Promise<CopyResult> {
   };
 }
 
-export async function copyCommand(call: CopyCall, io: Console): Promise<number> {
+async function readCopyCall({ operands: [root = '.'], values }: Call, io: Console): Promise<CopyCall> {
+  const maxSize = sizeOption(values['max-size']);
+  requireFolder(root);
+  const options = await scanOptions([root], io);
+  const address =
+    destinationOption('--to', values.to, options.place) ??
+    knownAddress(checkoutTop(options.place.roots[0] as string, options.place), options);
+  if (!address) throw new UsageError('rescue needs --output FILE, or --to DEST');
+  return { address, values, options, maxSize };
+}
+
+export async function copyCommand(given: Call, io: Console): Promise<number> {
+  const call = await readCopyCall(given, io);
   const { address, values, options } = call;
   const copier = new Copier(
     await CheckoutCopies.open(options.place.roots[0] as string, address, () => options),

@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
-import type { Head } from '../git/head';
+import { readHead, type Head } from '../git/head';
+import { perform, type GitOptions } from '../git/runner';
 import type { Task } from '../git/task';
-import type { Workspace } from '../snapshot';
+import type { Workspace, WorkspaceIdentity } from '../snapshot';
 import { attempt, Fault } from '../system/fault';
 import { absolutePath } from '../system/paths';
 import { readRemote } from './remote';
@@ -52,4 +53,11 @@ export function* readIdentity(root: string, head: Head, create: boolean): Task<I
     workspace: { id: xxh3(salt.text), name, source: 'salt' },
     ...(creates && { createdFile: saltPath(folder) }),
   };
+}
+
+/** The id and the name alone, as a rescue or a safety copy records them. It creates no salt. */
+export async function readWorkspace(root: string, git: GitOptions): Promise<WorkspaceIdentity> {
+  const head = await perform(readHead(root, git.env), git);
+  const { id, name } = (await perform(readIdentity(root, head, false), git)).workspace;
+  return { id, name };
 }

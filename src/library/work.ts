@@ -2,7 +2,9 @@ import type { RescueResult, RestoreResult, SnapshotWithRisk } from '../results';
 import { parseSize } from '../system/size';
 import type { Env } from '../system/variables';
 import { checkOptions, requireText } from './arguments';
-import { atRiskJob, fileReader, rescueToFile, restoreJob } from './jobs';
+import { atRiskJob } from './at-risk-job';
+import { rescueToFile } from './rescue-job';
+import { fileReader, restoreJob } from './restore-job';
 import { optionsFor, requireFolder } from './session';
 
 interface CommonOptions {

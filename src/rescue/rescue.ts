@@ -2,11 +2,8 @@ import { lstat, open, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { ScanOptions } from '../at-risk/look';
 import { scanAtRisk } from '../at-risk/scan';
-import { readHead } from '../git/head';
-import { perform, type GitOptions } from '../git/runner';
-import { readIdentity } from '../identity/workspace';
+import { readWorkspace } from '../identity/workspace';
 import type { RescueResult } from '../results';
-import type { WorkspaceIdentity } from '../snapshot';
 import { draftPath, removeAbandonedDrafts } from '../system/drafts';
 import { errorCode, errorMessage, Fault, toFault, whenAbsent } from '../system/fault';
 import { realPath } from '../system/paths';
@@ -46,12 +43,6 @@ export interface Rescue {
 
 const isGap = ({ kind }: Warning) => kind !== 'note';
 
-export async function identityOf(root: string, git: GitOptions): Promise<WorkspaceIdentity> {
-  const head = await perform(readHead(root, git.env), git);
-  const { id, name } = (await perform(readIdentity(root, head, false), git)).workspace;
-  return { id, name };
-}
-
 /** Looks for the work that a rescue of `roots` would hold. It runs no filter, since one could write into `.git`. */
 export async function findWork(
   roots: readonly string[],
@@ -84,7 +75,7 @@ async function writeDraft(selection: Selection, request: WriteRequest, draft: st
     const manifest = {
       ...packed.manifest,
       warnings: sentencesOf(packed.warnings),
-      workspace: root === undefined ? undefined : await identityOf(root, options.git),
+      workspace: root === undefined ? undefined : await readWorkspace(root, options.git),
     };
     await archive.addText('RESTORE.md', restoreGuide(manifest));
     await archive.addPieces('manifest.json', () => manifestText(manifest));

@@ -2,16 +2,16 @@
 import { readFileSync, readlinkSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import type { ScanOptions } from '../at-risk/look';
-import { findRepository, type Repository } from '../git/repository';
 import { runGit } from '../git/runner';
+import { readWorkspace } from '../identity/workspace';
 import { upperFolderOf } from '../place/mount-kinds';
 import { mountLineOf } from '../place/mounts';
 import type { Place } from '../place/place';
-import { identityOf } from '../rescue/rescue';
 import { toText } from '../system/bytes';
 import { attemptOr } from '../system/fault';
 import { shortHash } from '../system/file-hash';
-import { isInside, nearestExisting } from '../system/paths';
+import { nearestExisting } from '../system/paths';
+import { checkoutTop, repositoryOf } from './checkout-top';
 import type { Key } from './store/key';
 import { NO_OWNER, type SeriesName } from './store/names';
 
@@ -62,16 +62,6 @@ function machineId(): string {
   );
 }
 
-function repositoryOf(root: string): Repository | null {
-  return attemptOr(null, () => (nearestExisting(root) === root ? findRepository(root) : null));
-}
-
-/** A repository that holds the home folder is looked at only where it was opened, so that folder is its own checkout. */
-export function checkoutTop(root: string, { facts }: Place): string {
-  const workTree = repositoryOf(root)?.workTree;
-  return workTree && !isInside(workTree, facts.home.path) ? workTree : root;
-}
-
 async function ownerNameOf(root: string, { place, git }: ScanOptions): Promise<string | null> {
   const declared = place.facts.declared.safetyCopies.owner;
   if (declared) return declared.toLowerCase();
@@ -87,7 +77,10 @@ export async function identify(
   options: ScanOptions,
 ): Promise<CheckoutIdentity> {
   const top = checkoutTop(root, options.place);
-  const [workspace, ownerName] = await Promise.all([identityOf(top, options.git), ownerNameOf(top, options)]);
+  const [workspace, ownerName] = await Promise.all([
+    readWorkspace(top, options.git),
+    ownerNameOf(top, options),
+  ]);
   const plainWorkspace = workspace.id ?? shortHash(workspace.name, 16);
   const nameInLayout1 = workspace.id ?? workspace.name.replace(/[^\w-]+|^-/g, '_').slice(0, 80);
   const plainOwners = ownerName ? [`o${shortHash(ownerName, 12)}`, NO_OWNER] : [NO_OWNER];

@@ -9,7 +9,7 @@ import { attemptOr } from '../system/fault';
 import { TreeWatcher } from '../system/tree-watcher';
 import type { CopyInputs } from './capture/gather';
 import { CheckoutCopies } from './checkout-copies';
-import { checkoutTop } from './checkout-identity';
+import { checkoutTop } from './checkout-top';
 import { Copier } from './copier';
 import { Presence, type Role } from './presence';
 import { CopyScheduler, SWEEP_MS, type CopyStatus, type SchedulerOptions } from './scheduler';

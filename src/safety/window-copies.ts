@@ -5,7 +5,7 @@ import type { UnsavedEditor } from '../rescue/pack/pack';
 import { attemptOr } from '../system/fault';
 import type { TimedScan } from './capture/gather';
 import { CheckoutCopies } from './checkout-copies';
-import { checkoutTop } from './checkout-identity';
+import { checkoutTop } from './checkout-top';
 import { Copier, type CopyOutcome } from './copier';
 import { coverageOf, rootOfEditor, type Coverage } from './coverage';
 import type { ClientStore } from './destinations/computer';

@@ -6,6 +6,9 @@ export type Variables = (name: string) => string | undefined;
 /** Holds the key of safety copies, so no other program inherits it. */
 export const KEY_VARIABLE = 'RUN_CONTEXT_KEY';
 
+/** Tells a process that the command started in the background what its job is. */
+export const BACKGROUND_JOB = 'RUN_CONTEXT_BACKGROUND_JOB';
+
 export function variablesOf(env: Env, platform: string = process.platform): Variables {
   if (platform !== 'win32') return (name) => env[name];
   // Windows ignores letter case, but a copy of `process.env` does not.

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { BACKGROUND_JOB } from '../../src/cli/background';
+import { BACKGROUND_JOB } from '../../src/system/variables';
 import { fetchedClone, withHistory } from '../support/at-risk';
 import { cliInProcess } from '../support/cli';
 import { sandbox, scratch, write } from '../support/environment';

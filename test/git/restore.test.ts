@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as core from '../../src/core';
-import { restoreJob } from '../../src/library/jobs';
+import { restoreJob } from '../../src/library/restore-job';
 import { NAME_PREFIXES } from '../../src/rescue/restore/names';
 import { fromSource, sourceOf } from '../support/built';
 import { cliInProcess } from '../support/cli';

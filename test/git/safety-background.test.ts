@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { BACKGROUND_JOB } from '../../src/cli/background';
+import { BACKGROUND_JOB } from '../../src/system/variables';
 import { appendToLog, logOf } from '../../src/safety/background';
 import { Presence } from '../../src/safety/presence';
 import { built } from '../support/built';

@@ -20,4 +20,9 @@ export function built(source) {
 export const sourceOf = (source) => path.join(PROJECT, `${source}.ts`);
 
 /** Node's arguments for a process that loads the source itself, so that its lines count as covered. */
-export const fromSource = () => ['-r', require.resolve('tsx/cjs'), '-r', sourceOf('test/support/coverage')];
+export const fromSource = () => [
+  '-r',
+  require.resolve('tsx/cjs'),
+  '-r',
+  sourceOf('test/support/source-loader'),
+];

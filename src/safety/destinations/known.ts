@@ -7,7 +7,7 @@ import { fetchUrls } from '../../identity/remote';
 import type { DestinationAddress } from '../../place/config/values';
 import { attemptOr, Fault } from '../../system/fault';
 import { localCopiesFolder } from '../../system/state-folder';
-import { checkoutTop } from '../checkout-identity';
+import { checkoutTop } from '../checkout-top';
 import { knownAddress } from '../presence';
 import { readKey } from '../store/key';
 import type { ClientStore } from './computer';
