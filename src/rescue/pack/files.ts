@@ -100,7 +100,8 @@ export async function copyFiles(
   const copied: CopiedFiles = { stamps: new Map(), rawNames: [], privateFolders: [], warnings: [] };
   await forEachInSlices(set.files, async (file) => {
     target.progress.signal?.throwIfAborted();
-    const source = { ...sourceOf(set, file.path), origin: { site: set.site, file } };
+    const { site, isRemote } = set;
+    const source = { path: pathIn(site.path, file.path), isRemote, origin: { site, file } };
     const isPlain = isUtf8(file.path);
     const name = isPlain ? `files/${toText(file.path)}` : `raw-names/${copied.rawNames.length}`;
     const { stamp, problem } = await target.archive.addFile(

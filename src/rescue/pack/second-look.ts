@@ -60,22 +60,29 @@ function compareScans(before: Scan, after: Scan): Warning[] {
   ];
 }
 
-export async function changesSince(
-  { scan, refuses }: Selection,
-  packed: readonly PackedSite[],
-  options: ScanOptions,
-): Promise<Warning[]> {
-  const again = await scanAtRisk(scan.roots, { ...options, filters: false, verify: false });
+async function outdatedCopies(packed: readonly PackedSite[], { place }: ScanOptions): Promise<Warning[]> {
   const warnings: Warning[] = [];
   for (const { site, copied } of packed) {
-    const set = { site, isRemote: options.place.givesNoEvents(site.path) };
+    const set = { site, isRemote: place.givesNoEvents(site.path) };
     await forEachInSlices(copied.stamps, async ([{ path }, stamp]) => {
       if ((await statsOf(sourceOf(set, path)).then(stampOf, () => 'gone')) !== stamp)
         warnings.push(outOfDate(pathOf(site, path)));
     });
   }
+  return warnings;
+}
+
+export async function changesSince(
+  { scan, refuses }: Selection,
+  packed: readonly PackedSite[],
+  options: ScanOptions,
+): Promise<Warning[]> {
+  const [again, outdated] = await Promise.all([
+    scanAtRisk(scan.roots, { ...options, filters: false, verify: false }),
+    outdatedCopies(packed, options),
+  ]);
   const named = new Set(packed.flatMap(({ copied }) => copied.warnings.map(({ path }) => path)));
-  return warnings
+  return outdated
     .concat(compareScans(scan, again))
     .filter(
       ({ path, kind }) => kind !== 'changed' || (!refuses(path) && !named.has(path) && named.add(path)),
