@@ -11,7 +11,7 @@ import { publishExclusively } from '../system/publish-file';
 import { sentencesOf, type Warning } from '../system/warning';
 import { manifestText } from './manifest';
 import { verifyArchive } from './pack/archive';
-import { RescueArchive } from './pack/copy-file';
+import { RescueArchive } from './pack/rescue-archive';
 import { pack, type Packed, type UnsavedEditor } from './pack/pack';
 import { changesSince } from './pack/second-look';
 import { select, type Choices, type Selection } from './pack/selection';

@@ -1,4 +1,3 @@
-import type { ArchiveEntry } from '../manifest';
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
@@ -6,14 +5,10 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import { extract, pack, type Header as TarHeader } from 'tar-stream';
+import type { ArchiveEntry } from '../manifest';
+import { costOf } from './cost';
 
 export const CHUNK_SIZE = 256 * 1024;
-
-/** What an entry's header and its line in the manifest add to the compressed file, at most, besides its name twice. */
-const ENTRY_OVERHEAD = 120;
-
-export const costOf = (name: string, size: number): number =>
-  size + Math.ceil(size / 4096) + ENTRY_OVERHEAD + 2 * name.length;
 
 type Header = Partial<Pick<TarHeader, 'mode' | 'mtime' | 'type' | 'linkname'>>;
 

@@ -3,10 +3,8 @@ import { lstat, open, readlink, type FileHandle } from 'node:fs/promises';
 import type { ChangedFile, Site } from '../../at-risk/model';
 import { isUtf8, toText, type Bytes } from '../../system/bytes';
 import { Fault, isAbsence, toFault } from '../../system/fault';
-import { stampOf } from '../../system/stamp';
 import type { WarningKind } from '../../system/warning';
 import type { ArchiveEntry } from '../manifest';
-import { ArchiveWriter, CHUNK_SIZE } from './archive';
 import { SNIFFED, startsAsRescue } from '../sniff';
 
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
@@ -72,23 +70,6 @@ export async function statsOf({ path, isRemote }: Source): Promise<Stats> {
   return isRemote ? lstat(path) : lstatSync(path);
 }
 
-/** Tar has been told the size already, so a file that ends early is filled up with zeros. */
-async function* exactly(size: number, file: FileHandle, progress: CopyProgress, onShort: () => void) {
-  for (let position = 0; position < size;) {
-    progress.signal?.throwIfAborted();
-    const buffer = Buffer.alloc(Math.min(CHUNK_SIZE, size - position));
-    const read = await file.read(buffer, 0, buffer.length, position).then(
-      ({ bytesRead }) => bytesRead,
-      () => 0,
-    );
-    if (read === 0) onShort();
-    const chunk = buffer.subarray(0, read || buffer.length);
-    position += chunk.length;
-    progress.onBytes(chunk.length);
-    yield chunk;
-  }
-}
-
 /** A file that has changed since `stats` were taken is found by the second look, as any later change is. */
 function readWhole(path: string | Buffer, stats: Stats): Opened {
   const descriptor = openSync(path, READ_FLAGS);
@@ -138,39 +119,5 @@ export async function withSource(source: Source, write: (opened: Opened) => Prom
     return await write(opened);
   } finally {
     await opened.file?.close();
-  }
-}
-
-export class RescueArchive extends ArchiveWriter implements Archive {
-  async addFile(name: string, source: Source, progress: CopyProgress, fits: boolean): Promise<Copy> {
-    if (!fits) return { problem: TOO_BIG };
-    return withSource(source, async ({ stats, file, link, content = Buffer.alloc(0) }) => {
-      const copy: Copy = { stamp: stampOf(stats) };
-      const header = {
-        mode: stats.mode & 0o777,
-        mtime: stats.mtime,
-        ...(link && { type: 'symlink' as const, linkname: link }),
-      };
-      const predicate = 'changed or failed while it was read, so its copy is incomplete';
-      const onShort = () => (copy.problem = { kind: 'changed', predicate });
-      if (file) await this.add(name, stats.size, exactly(stats.size, file, progress, onShort), header);
-      else await this.add(name, content.length, [content], header);
-      progress.onBytes(content.length);
-      return copy;
-    });
-  }
-
-  async addPack(
-    name: string,
-    { file, size }: { file: FileHandle; size: number },
-    progress: CopyProgress,
-  ): Promise<boolean> {
-    let isWhole = true;
-    await this.add(
-      name,
-      size,
-      exactly(size, file, progress, () => (isWhole = false)),
-    );
-    return isWhole;
   }
 }

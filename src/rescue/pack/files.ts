@@ -5,7 +5,7 @@ import { foldersAbove, isUtf8, pathIn, toText, type Bytes } from '../../system/b
 import { groupBy, sumOf } from '../../system/lists';
 import { forEachInSlices } from '../../system/time-slices';
 import { warningAbout, type Warning } from '../../system/warning';
-import { costOf } from './archive';
+import { costOf } from './cost';
 import { statsOf, TOO_BIG, type Source } from './copy-file';
 import type { PackTarget } from './objects';
 

@@ -9,7 +9,7 @@ import { Fault, toFault } from '../../system/fault';
 import { isInside } from '../../system/paths';
 import { forEachInSlices } from '../../system/time-slices';
 import { isRemoteName, type ManifestHistory } from '../manifest';
-import { costOf } from './archive';
+import { costOf } from './cost';
 import { unpushedLfsObjects } from './filtered';
 import {
   bundleHeader,

@@ -7,7 +7,7 @@ import { pathIn, toBytes } from '../../system/bytes';
 import { Fault, toFault } from '../../system/fault';
 import { sentencesOf, warningAbout, type Warning } from '../../system/warning';
 import { FORMAT_VERSION, type Manifest } from '../manifest';
-import { costOf } from './archive';
+import { costOf } from './cost';
 import { statsOf } from './copy-file';
 import { countFiles, describeSite, listsOf, losesStagedVersion, type PackedSite } from './describe';
 import { copyFiles, filesTooBig, tooBig, type FileSet } from './files';

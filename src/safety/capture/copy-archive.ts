@@ -2,7 +2,7 @@ import type { Stats } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 import type { ChangedFile } from '../../at-risk/model';
 import type { ArchiveEntry } from '../../rescue/manifest';
-import { costOf } from '../../rescue/pack/archive';
+import { costOf } from '../../rescue/pack/cost';
 import { statsOf, TOO_BIG, unreadable, withSource } from '../../rescue/pack/copy-file';
 import type { Archive, Copy, CopyProgress, Opened, Problem, Source } from '../../rescue/pack/copy-file';
 import { Fault, isAbsence, toFault } from '../../system/fault';
