@@ -195,14 +195,23 @@ export async function manySeries() {
   );
 }
 
+function keyRow(measure, plain, encrypted) {
+  row(measure, time(encrypted), `with none: ${time(plain)}`, '20% more', encrypted <= 1.2 * plain);
+}
+
 export async function withKey() {
-  const keyed = inSandbox({}, { variables: { RUN_CONTEXT_KEY: await Key.generate() } });
-  const [plain, encrypted] = race([copyAfterEdit(inSandbox()), copyAfterEdit(keyed)], { calls: 1 });
-  row(
-    'A small copy with a key',
-    time(encrypted),
-    `with none: ${time(plain)}`,
-    '20% more',
-    encrypted <= 1.2 * plain,
-  );
+  const sandboxes = [inSandbox(), inSandbox({}, { variables: { RUN_CONTEXT_KEY: await Key.generate() } })];
+  keyRow('A small copy with a key, by the command', ...race(sandboxes.map(copyAfterEdit), { calls: 1 }));
+
+  const copiers = await Promise.all(sandboxes.map((made) => made.copier()));
+  const samples = [[], []];
+  for (let count = 0; count < 82; count++) {
+    const side = count % 2;
+    write(sandboxes[side].repo, newLine());
+    await sleep(100);
+    const start = performance.now();
+    await copiers[side].copySoon({}, false);
+    samples[side].push(performance.now() - start);
+  }
+  keyRow('The same, by a copier that is running', ...samples.map(median));
 }
