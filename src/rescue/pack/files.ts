@@ -26,10 +26,13 @@ export interface CopiedFiles {
   warnings: Warning[];
 }
 
-export const sourceOf = ({ site, isRemote }: Pick<FileSet, 'site' | 'isRemote'>, path: Bytes): Source => ({
-  path: pathIn(site.path, path),
-  isRemote,
-});
+export function sourceOf(
+  { site, isRemote }: Pick<FileSet, 'site' | 'isRemote'>,
+  path: Bytes,
+  origin?: Source['origin'],
+): Source {
+  return { path: pathIn(site.path, path), isRemote, origin };
+}
 
 export interface Claim {
   site: Site;
@@ -100,8 +103,7 @@ export async function copyFiles(
   const copied: CopiedFiles = { stamps: new Map(), rawNames: [], privateFolders: [], warnings: [] };
   await forEachInSlices(set.files, async (file) => {
     target.progress.signal?.throwIfAborted();
-    const { site, isRemote } = set;
-    const source = { path: pathIn(site.path, file.path), isRemote, origin: { site, file } };
+    const source = sourceOf(set, file.path, { site: set.site, file });
     const isPlain = isUtf8(file.path);
     const name = isPlain ? `files/${toText(file.path)}` : `raw-names/${copied.rawNames.length}`;
     const { stamp, problem } = await target.archive.addFile(
