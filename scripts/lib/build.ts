@@ -30,19 +30,11 @@ export function bundle(sources, outdir, options = {}) {
  * Splits the command into cli.js and parts in cli/, so that a run loads only what it needs. esbuild splits only
  * ES modules, whose loader starts slowly in Node, so each part is then turned into CommonJS.
  */
-function bundleCommand(dist, { minify, sourcemap }) {
+export function bundleCommand(dist, debug = false) {
+  const style = { minify: !debug, sourcemap: debug && 'inline' };
   const split = { format: 'esm', splitting: true, chunkNames: 'cli/[name]-[hash]', write: false };
-  const { outputFiles, metafile } = bundle(['src/cli.ts'], dist, {
-    ...split,
-    minify,
-    sourcemap: sourcemap && 'inline',
-  });
-  const asCommonJs = {
-    format: 'cjs',
-    minify,
-    sourcemap: sourcemap && 'inline',
-    supported: { 'dynamic-import': false },
-  };
+  const { outputFiles, metafile } = bundle(['src/cli.ts'], dist, { ...style, ...split });
+  const asCommonJs = { ...style, format: 'cjs', supported: { 'dynamic-import': false } };
   mkdirSync(join(dist, 'cli'), { recursive: true });
   for (const { path, text } of outputFiles) writeFileSync(path, transformSync(text, asCommonJs).code);
   chmodSync(join(dist, 'cli.js'), 0o755);
@@ -84,7 +76,7 @@ export async function build({ debug = false, dist = join(PROJECT, 'dist') } = {}
   rmSync(dist, { recursive: true, force: true });
   const options = { minify: !debug, sourcemap: debug };
   const { metafile } = bundle(['src/extension.ts', 'src/core.ts'], dist, options);
-  writeNotices([metafile, bundleCommand(dist, options)], dist);
+  writeNotices([metafile, bundleCommand(dist, debug)], dist);
   await writeTypes(dist);
 }
 
