@@ -13,6 +13,7 @@ import { checkoutTop } from './checkout-top';
 import { Copier } from './copier';
 import { Presence, type Role } from './presence';
 import { CopyScheduler, SWEEP_MS, type CopyStatus, type SchedulerOptions } from './scheduler';
+import { loadAge } from './store/key';
 
 export interface WatchRequest extends Pick<SchedulerOptions, 'onStatus' | 'onOutcome'> {
   /** The real path of the folder. */
@@ -57,6 +58,8 @@ export class WatchedCheckout {
     });
     this.scheduler = new CopyScheduler({
       open: async () => {
+        // A key can come later, when an upgrade or a wipe has removed the command's parts from the disk.
+        await loadAge();
         this.options = await request.probe(this.abort.signal);
         return new Copier(await CheckoutCopies.open(root, address, surroundings));
       },

@@ -5,8 +5,10 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { bundleCommand } from '../../scripts/lib/build';
 import { addressFor, offerKey, shouldOffer } from '../../src/safety/consent';
 import { CopyScheduler } from '../../src/safety/scheduler';
+import { Key } from '../../src/safety/store/key';
 import { WatchedCheckout } from '../../src/safety/watched-checkout';
 import { WindowCopies } from '../../src/safety/window-copies';
 import { built } from '../support/built';
@@ -152,6 +154,33 @@ describe('rescue --watch', () => {
       assert.deepEqual(filesIn((await exported()).file), ['file.txt', 'last']);
     });
   }
+
+  posixOnly('needs signals')('takes up a key after the command has been uninstalled', async () => {
+    const [installed, config] = [scratch('installed'), scratch('config')];
+    // A destination that fails makes the watcher read the key anew for its next copy.
+    const destination = path.join(write(scratch(), { copies: 'a file' }), 'copies');
+    const { repo, env, exported } = inSandbox(
+      {},
+      { to: () => destination, variables: { XDG_CONFIG_HOME: config } },
+    );
+    bundleCommand(installed);
+    const child = spawn(process.execPath, [path.join(installed, 'cli.js'), 'rescue', repo, '--watch'], {
+      env: { ...process.env, ...env },
+      timeout: 60_000,
+    });
+    const exited = once(child, 'exit');
+    let stderr = '';
+    child.stderr.on('data', (chunk) => (stderr += chunk));
+    await becomes(() => stderr, /is not a folder/);
+
+    fs.rmSync(installed, { recursive: true });
+    write(config, { 'run-context/key.txt': await Key.generate() });
+    fs.rmSync(destination);
+    fs.mkdirSync(destination, { recursive: true });
+    child.kill();
+    assert.deepEqual(await exited, [0, null], stderr);
+    assert.deepEqual(filesIn((await exported()).file), ['file.txt']);
+  });
 
   it('ends with 1 when its last copy fails', async () => {
     const { repo, env } = inSandbox();

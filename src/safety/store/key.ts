@@ -8,8 +8,8 @@ import { KEY_VARIABLE } from '../../system/variables';
 
 const IDENTITY = /\bAGE-SECRET-KEY-(?:PQ-)?1[0-9A-Z]+/gi;
 
-/** The cipher library is slow to load, so only a run with a key loads it. */
-const loadAge = () => import('age-encryption');
+/** The cipher library is slow to load, so a short run loads it only for a key. */
+export const loadAge = () => import('age-encryption');
 
 /** One or more age identities. The first writes, and all read. Its fields are private, so that no log can print them. */
 export class Key {
