@@ -135,16 +135,29 @@ export class Workbench {
     }, 60_000);
   }
 
-  tooltip(name) {
+  /**
+   * Gives what `use` makes of an item's tooltip. The built-in branch item can push the item aside while the pointer
+   * waits, which shows a neighbour's tooltip or closes this one, so the pointer is then moved onto the item again.
+   */
+  withTooltip(name, use) {
     const hover = this.page.locator('.workbench-hover');
     return eventually(async () => {
       await this.page.mouse.move(600, 300);
       await this.page.keyboard.press('Escape');
       await hover.waitFor({ state: 'hidden', ...ONE_TRY });
-      await this.item(name).hover();
+      await this.item(name).hover(ONE_TRY);
       await hover.waitFor(ONE_TRY);
-      return hover;
+      assert.ok(await this.item(name).evaluate((item) => item.matches(':hover')), 'The item moved away.');
+      return use(hover);
     });
+  }
+
+  tooltipText(name) {
+    return this.withTooltip(name, (tooltip) => tooltip.innerText(ONE_TRY));
+  }
+
+  clickInTooltip(name, selector) {
+    return this.withTooltip(name, (tooltip) => tooltip.locator(selector).click(ONE_TRY));
   }
 
   /** A change of focus closes the quick input, so it is opened again until `label` has been picked. */
@@ -296,8 +309,13 @@ export class Workbench {
     for (const title of ['Ephemeral Mode', 'At Risk', 'History', 'Capabilities']) {
       const header = this.pane(title).locator('.pane-header');
       if (title === 'History' && !titles.includes(title) && !(await header.isVisible())) continue;
-      if ((await header.getAttribute('aria-expanded')) !== String(titles.includes(title)))
-        await header.locator('.title').click();
+      const isAsWanted = async () =>
+        (await header.getAttribute('aria-expanded')) === String(titles.includes(title));
+      // A view that appears moves the headers, so a click can miss.
+      await eventually(async () => {
+        if (!(await isAsWanted())) await header.locator('.title').click(ONE_TRY);
+        assert.ok(await isAsWanted(), `${title} did not open or close.`);
+      });
     }
   }
 
@@ -310,7 +328,16 @@ export class Workbench {
       );
   }
 
-  /** A click is lost when the list is redrawn under it, so it is made until `opened` shows. */
+  /** A click is lost when its list or panel is redrawn under it, so it is made until `opened` shows. */
+  clickUntil(target, opened) {
+    return eventually(async () => {
+      if (await opened.first().isVisible()) return;
+      await target.click(ONE_TRY);
+      await opened.first().waitFor(ONE_TRY);
+    });
+  }
+
+  /** Clicks a row, or one of its buttons, at least once and until `opened` shows. */
   clickRow(label, opened, { title = 'At Risk', button = undefined } = {}) {
     const row = this.pane(title).locator(`.monaco-list-row[aria-label*="${label}"]`).first();
     return eventually(async () => {
@@ -328,13 +355,8 @@ export class Workbench {
     return this.webview().locator('body');
   }
 
-  /** A click is lost when the panel is redrawn under it, so it is made until `opened` shows. */
   clickInPanel(text, opened) {
-    return eventually(async () => {
-      if (await opened.first().isVisible()) return;
-      await this.panel().getByText(text).click(ONE_TRY);
-      await opened.first().waitFor(ONE_TRY);
-    });
+    return this.clickUntil(this.panel().getByText(text), opened);
   }
 
   async panelText() {

@@ -50,7 +50,7 @@ describe('At Risk', () => {
     await bench.clickRow('staged.txt', find('.monaco-diff-editor .view-line', 'only-in-the-index'));
     await bench.clickRow('a.ipynb', find('.notebook-editor:visible'));
     await bench.clickRow('a.png', find('.tab.active[data-resource-name="a.png"]'));
-    assert.equal(await find('.monaco-diff-editor:visible').count(), 0);
+    await becomes(() => find('.monaco-diff-editor:visible').count(), 0);
     await bench.clickRow('link', find('.explorer-viewlet .monaco-list-row.selected', 'link'));
   });
 

@@ -7,7 +7,7 @@ import { PLACES, cloneAgain } from '../support/places';
 import { steps } from '../support/rescue';
 import { commandsIn, copiesIn, later, MINUTE } from '../support/safety';
 import { declareKept, isCopied, readIn, uiTest, unsavedTabs } from '../support/ui';
-import { becomes } from '../support/wait';
+import { becomes, eventually } from '../support/wait';
 
 const IN_HISTORY = { title: 'History' };
 const notebook = (line) =>
@@ -18,10 +18,11 @@ const notebook = (line) =>
     nbformat_minor: 2,
   });
 
-async function isInSight(bench, title, locator) {
-  const [pane, box] = [await bench.pane(title).boundingBox(), await locator.boundingBox()];
-  assert.ok(box && box.y + box.height <= pane.y + pane.height + 1, `${title} is cut off`);
-}
+const isInSight = (bench, title, locator) =>
+  eventually(async () => {
+    const [pane, box] = [await bench.pane(title).boundingBox(), await locator.boundingBox()];
+    assert.ok(box && box.y + box.height <= pane.y + pane.height + 1, `${title} is cut off`);
+  });
 
 describe('the history in the editor', () => {
   uiTest(
@@ -101,11 +102,9 @@ describe('the history in the editor', () => {
       await bench.command('Notifications: Clear All Notifications');
       await bench.showOnly('History');
       const oldest = bench.pane('History').locator('.monaco-list-row[aria-level="2"]').last();
-      await oldest.locator('.monaco-tl-twistie').click();
-      await bench
-        .pane('History')
-        .locator('.monaco-list-row[aria-level="3"]', { hasText: 'gone.txt' })
-        .click();
+      const gone = bench.pane('History').locator('.monaco-list-row[aria-level="3"]', { hasText: 'gone.txt' });
+      await bench.clickUntil(oldest.locator('.monaco-tl-twistie'), gone);
+      await bench.clickUntil(gone, bench.page.locator('.tab.active', { hasText: 'gone.txt (' }));
       await restoreShown('gone.txt');
 
       await bench.openFile('README.md');

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import path from 'node:path';
 import { write } from '../support/environment';
 import { PLACES } from '../support/places';
@@ -30,7 +29,7 @@ async function viewsAgree(bench, { panel, lostRow, notice }) {
   const marked = async () => (await bench.rows('At Risk')).filter((row) => row.includes('temporary')).join();
   await becomes(marked, lostRow);
   await bench.findNotification(notice);
-  assert.equal(await bench.notification('Files saved in').count(), 1);
+  await becomes(() => bench.notification('Files saved in').count(), 1);
 }
 
 const DATA_IS_LOST = {

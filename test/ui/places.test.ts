@@ -60,6 +60,32 @@ const textsThatAreCut = (elements) =>
     .filter((element) => element.scrollWidth > element.clientWidth)
     .map((element) => element.textContent);
 
+async function checkPanel(bench, headline, grid) {
+  const panel = bench.panel();
+  assert.equal(await panel.locator('h1').innerText(), headline);
+  assert.deepEqual(
+    (await panel.locator('tr').allInnerTexts()).map((row) => tidy(row.replace(/widget|Home|Temp|[✓✗]/g, ''))),
+    grid,
+  );
+  assert.deepEqual(await panel.locator('xpath=..').evaluateAll(textsThatAreCut), []);
+  assert.equal(await panel.locator('a.button').evaluate(isInSight), true);
+  assert.ok((await bench.panelText()).split(' ').length <= 120);
+}
+
+async function checkSidebar(bench) {
+  await bench.pane('At Risk').getByText('Rescue Work…').waitFor();
+  const lifetime = bench.pane('Capabilities').locator('.monaco-list-row[aria-label^="Lifetime"]');
+  const [row, bar] = [
+    await lifetime.boundingBox(),
+    await bench.page.locator('.part.statusbar').boundingBox(),
+  ];
+  assert.ok(row.y + row.height <= bar.y);
+  assert.deepEqual(
+    await bench.page.locator('.sidebar .monaco-icon-label-container').evaluateAll(textsThatAreCut),
+    [],
+  );
+}
+
 describe('the sidebar at its default sizes', () => {
   for (const [name, [item, headline, ...grid]] of Object.entries(EXPECTED)) {
     uiTest(
@@ -72,29 +98,9 @@ describe('the sidebar at its default sizes', () => {
         await becomes(() => bench.itemText('environment'), item);
         for (const theme of ['light', 'dark', 'contrast']) {
           await bench.setTheme(theme);
-          const panel = bench.panel();
-          assert.equal(await panel.locator('h1').innerText(), headline);
-          assert.deepEqual(
-            (await panel.locator('tr').allInnerTexts()).map((row) =>
-              tidy(row.replace(/widget|Home|Temp|[✓✗]/g, '')),
-            ),
-            grid,
-          );
-          assert.deepEqual(await panel.locator('xpath=..').evaluateAll(textsThatAreCut), []);
-          assert.equal(await panel.locator('a.button').evaluate(isInSight), true);
+          await eventually(() => checkPanel(bench, headline, grid));
         }
-        assert.ok((await bench.panelText()).split(' ').length <= 120);
-        await bench.pane('At Risk').getByText('Rescue Work…').waitFor();
-        const lifetime = bench.pane('Capabilities').locator('.monaco-list-row[aria-label^="Lifetime"]');
-        const [row, bar] = [
-          await lifetime.boundingBox(),
-          await bench.page.locator('.part.statusbar').boundingBox(),
-        ];
-        assert.ok(row.y + row.height <= bar.y);
-        assert.deepEqual(
-          await bench.page.locator('.sidebar .monaco-icon-label-container').evaluateAll(textsThatAreCut),
-          [],
-        );
+        await eventually(() => checkSidebar(bench));
         if (item) assert.ok((await bench.item('environment').boundingBox()).width < 220);
       },
     );
@@ -174,7 +180,7 @@ describe('a place', () => {
         () => bench.panelText(),
         /^\$\(bug\) <b>x Files here are lost.*"link" in .* must be an http or https address/,
       );
-      assert.equal(await bench.panel().locator('.problem').evaluate(isInSight), true);
+      await becomes(() => bench.panel().locator('.problem').evaluate(isInSight), true);
     },
   );
 

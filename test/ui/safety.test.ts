@@ -33,7 +33,9 @@ async function tellTheStory(bench, made, { button, moveOn }) {
   await bench.openSidebar();
   // `becomes` looks more often than a locator waits, so the machine dies just as the work is called copied.
   await becomes(() => bench.pane('At Risk').innerText(), /3 not pushed\. Copied to/);
-  assert.doesNotMatch(await bench.item('environment').getAttribute('class'), /warning-kind/);
+  await eventually(async () =>
+    assert.doesNotMatch(await bench.item('environment').getAttribute('class'), /warning-kind/),
+  );
 
   await moveOn();
   const fresh = cloneAgain(bench.machine, '/home/dev/again', made);

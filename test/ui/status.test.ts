@@ -8,7 +8,7 @@ import { git } from '../support/git';
 import { HOSTNAME } from '../support/machine';
 import { PLACES, TOKEN, project } from '../support/places';
 import { fingerprint } from '../support/trees';
-import { uiTest } from '../support/ui';
+import { readIn, uiTest } from '../support/ui';
 import { becomes, eventually } from '../support/wait';
 
 const shows = (bench, text) => becomes(() => bench.itemText('repository'), text);
@@ -31,7 +31,7 @@ describe('the status bar', () => {
       for (const name of ['$(alert)', '__a__/`x`<b>y|#1&amp;](z)']) {
         git.run(repo, 'switch', '-qc', name);
         await shows(bench, `widget · ${name} · ${git.run(repo, 'rev-parse', '--short=7', 'HEAD')}`);
-        assert.ok((await (await bench.tooltip('repository')).innerText()).includes(name));
+        await becomes(async () => (await bench.tooltipText('repository')).split('\n')[1]?.trim(), name);
         await bench.item('repository').click();
         await eventually(async () =>
           assert.ok((await bench.quickPickRows().allInnerTexts()).join().includes(name)),
@@ -39,7 +39,7 @@ describe('the status bar', () => {
         await bench.pick('Branch');
         await becomes(() => bench.clipboard(), name);
       }
-      await (await bench.tooltip('repository')).locator('a[data-href*="commit"]').click();
+      await bench.clickInTooltip('repository', 'a[data-href*="commit"]');
       await becomes(() => bench.clipboard(), git.run(repo, 'rev-parse', 'HEAD'));
       bench.configure({ 'runContext.statusBar.format': 'in ${name}' });
       await shows(bench, 'in widget');
@@ -61,12 +61,16 @@ describe('the status bar', () => {
         assert.doesNotMatch(await bench.clipboard(), new RegExp(`${HOSTNAME}|home/dev|${TOKEN}`, 'i'));
         assert.match(await bench.clipboard(), new RegExp(`${version}.*code-server 1\\.`, 's'));
       }
-      await bench.tooltip('repository');
-      assert.doesNotMatch(await bench.page.content(), new RegExp(TOKEN, 'i'));
+      const screen = await bench.withTooltip('repository', () => bench.page.content());
+      assert.doesNotMatch(screen, new RegExp(TOKEN, 'i'));
       const logs = path.join(bench.profile, 'data/logs');
-      const name = fs.readdirSync(logs, { recursive: true }).find((file) => file.endsWith('Run Context.log'));
-      await becomes(() => fs.readFileSync(path.join(logs, name), 'utf8'), /venues/);
-      assert.doesNotMatch(fs.readFileSync(path.join(logs, name), 'utf8'), new RegExp(TOKEN, 'i'));
+      const readLog = () =>
+        readIn(
+          logs,
+          fs.readdirSync(logs, { recursive: true }).find((file) => file.endsWith('Run Context.log')),
+        );
+      await becomes(readLog, /venues/);
+      assert.doesNotMatch(readLog(), new RegExp(TOKEN, 'i'));
     },
   );
 
@@ -122,8 +126,10 @@ describe('the status bar', () => {
       await bench.open(bothFolders(bench));
       const openStaged = async () => {
         await bench.page.locator('.activitybar li:has(a[aria-label^="Source Control"])').click();
-        await bench.page.locator('.scm-view .monaco-list-row[aria-label^="gadget.txt"]').click();
-        await bench.page.locator('.tab.active', { hasText: '(Index)' }).waitFor();
+        await bench.clickUntil(
+          bench.page.locator('.scm-view .monaco-list-row[aria-label^="gadget.txt"]'),
+          bench.page.locator('.tab.active', { hasText: '(Index)' }),
+        );
       };
       for (const open of [
         () => bench.openFile('gadget.txt'),
@@ -152,7 +158,7 @@ describe('the status bar', () => {
   uiTest('says what is missing in an empty window', PLACES.laptop, async (bench) => {
     await bench.open({ ew: true });
     await shows(bench, 'no folder');
-    assert.match(await (await bench.tooltip('repository')).innerText(), /No folder is open/);
+    await becomes(() => bench.tooltipText('repository'), /No folder is open/);
     await bench.showOnly('Capabilities');
     await becomes(async () => (await bench.rows('Capabilities'))[0], 'Persistent disk: yes · assumed');
   });
@@ -176,10 +182,7 @@ describe('the status bar', () => {
       });
       git.run(write(repo, { new: '' }), 'switch', '-qc', 'next');
       await shows(bench, /^widget · next\? · /);
-      assert.match(
-        await (await bench.tooltip('repository')).innerText(),
-        /unknown \(git is not run in Restricted Mode\)/,
-      );
+      await becomes(() => bench.tooltipText('repository'), /unknown \(git is not run in Restricted Mode\)/);
       await becomes(() => bench.itemText('environment'), 'Temporary · ? at risk');
       await bench.item('environment').click();
       await becomes(() => bench.panelText(), /Files here are lost.*OX_EPHEMERAL is set/);
