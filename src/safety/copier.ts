@@ -108,10 +108,12 @@ export class Copier {
     await writer.check(await this.copies.hadOtherKey());
   }
 
-  /** How long a paced destination wants to be left alone. */
+  /** How long a paced destination wants to be left alone. Another writer's write is waited for, since it counts too. */
   async restMs(): Promise<number> {
-    const { minIntervalMs = 0 } = this.copies.destination;
-    const { sentAt = 0 } = await this.copies.writer.local.read();
+    const { minIntervalMs } = this.copies.destination;
+    if (!minIntervalMs) return 0;
+    const { local } = this.copies.writer;
+    const { sentAt = 0 } = await local.exclusively('sending', () => local.read());
     return isWithin(minIntervalMs, sentAt, Date.now()) ? sentAt + minIntervalMs - Date.now() : 0;
   }
 

@@ -271,6 +271,38 @@ describe('the scheduler', () => {
   });
 });
 
+describe('a destination that takes one write in a while', () => {
+  async function pacedCopier(made, put?) {
+    const copier = await made.copier();
+    Object.assign(copier.copies.destination, { minIntervalMs: 3_600_000 }, put && { put });
+    return copier;
+  }
+
+  it('keeps its turn after a write that was cut off, as by a restart of the copier', async () => {
+    const made = inSandbox();
+    const cutOff = await pacedCopier(made, () => Promise.reject(new Error('Aborted')));
+    await assert.rejects(cutOff.copySoon({}, false), /Aborted/);
+    const { dueInMs } = await (await pacedCopier(made)).copySoon({}, false);
+    assert.deepEqual([dueInMs, copiesIn(made.kept).length], [undefined, 1]);
+  });
+
+  it('fails at each try while it refuses, and never passes for one that only waits', async () => {
+    const copier = await pacedCopier(inSandbox(), () => Promise.reject(new Error('Refused')));
+    for (let tries = 0; tries < 2; tries++) await assert.rejects(copier.copySoon({}, false), /Refused/);
+  });
+
+  it("counts another writer's write that is under way", async () => {
+    const made = inSandbox();
+    const [writing, asking] = [await pacedCopier(made), await pacedCopier(made)];
+    const { destination } = writing.copies;
+    const put = destination.put.bind(destination);
+    let restMs;
+    destination.put = (...groups) => ((restMs ??= asking.restMs()), put(...groups));
+    await writing.copySoon({}, false);
+    assert.ok((await restMs) > 0);
+  });
+});
+
 describe("a window's copies", () => {
   const NO_ANSWER = { toComputer: false, isOff: false, declined: [] };
   const windows = [];

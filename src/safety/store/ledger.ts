@@ -65,7 +65,7 @@ export interface Ledger {
   others?: { bytes: number; at: number };
   /** A guess at the room in a destination that said that it was full, and says no more than that. */
   quota?: { bytes: number; at: number };
-  /** When the series was last listed, and last written to. */
+  /** When the series was last listed, and when a write to it was last confirmed. */
   checkedAt?: number;
   sentAt?: number;
   /** The destination was found not to be public at this time. */

@@ -88,7 +88,13 @@ export class SeriesWriter {
       const files = (await this.unsent()).map(({ file }) => file);
       if (files.length === 0) return [];
       await this.deliver(new Set(files), maxTotal).catch((error: unknown) => this.giveUp(error));
-      return this.prune(maxTotal);
+      const pruned = await this.local.update((ledger) => {
+        // Only a confirmed write uses up a paced destination's turn, so one that was cut off is made again at once.
+        ledger.sentAt = Date.now();
+        discard(ledger, expiredParts(ledger));
+        return ledger;
+      });
+      return this.prune(pruned, maxTotal);
     });
   }
 
@@ -125,7 +131,7 @@ export class SeriesWriter {
   }
 
   private async putFromOutbox(parts: readonly KnownPart[]): Promise<void> {
-    const { series } = await this.local.update((ledger) => Object.assign(ledger, { sentAt: Date.now() }));
+    const { series } = await this.local.read();
     const inOrder = parts.toSorted((a, b) => a.time - b.time);
     const lost: KnownPart[] = [];
     for (const batch of inBatches(inOrder, BATCH_BYTES, ({ bytes }) => bytes)) {
@@ -154,9 +160,8 @@ export class SeriesWriter {
     throw error;
   }
 
-  private async prune(maxTotal: number): Promise<string[]> {
+  private async prune(pruned: Ledger, maxTotal: number): Promise<string[]> {
     const { room, destination } = this;
-    const pruned = await this.local.update((ledger) => (discard(ledger, expiredParts(ledger)), ledger));
     const isOver = !(await room.make(-(await room.left(pruned, maxTotal)).inTotal, true));
     if (!destination.prunesLate || pruned.obsolete.length >= LATE_PRUNING) await room.removeObsolete();
     if (isOver !== Boolean(pruned.isOverTotal))
