@@ -194,7 +194,7 @@ async function rootNodes({ history, contexts }: WindowState): Promise<HistoryNod
     ...dayNodes(listed),
   ];
   // Welcome text would also show while the list loads, and the editor then leaves the view blank for two seconds.
-  return nodes.length > 0 ? nodes : [node('none', 'No copies yet', 'the next change makes one', {})];
+  return nodes.length > 0 ? nodes : [node('none', 'No copies yet', 'an edit makes one', {})];
 }
 
 export function registerHistoryView(state: WindowState): vscode.Disposable {
