@@ -26,8 +26,8 @@ export class Pacer {
   private wanted = false;
   private restUntil = 0;
   private disposed = false;
-  /** How long the last few runs took, the latest first. */
-  private durations: number[] = [];
+  /** How long the last few runs took, the latest first. A new job counts as quick, since a window's start slows its first runs. */
+  private durations = [0];
 
   constructor(
     private readonly job: () => Promise<void>,
@@ -97,11 +97,7 @@ export class Pacer {
    */
   private restAfter(duration: number): void {
     const { minRestMs, restFactor, maxRestMs = Infinity, oftenWaits } = this.pace;
-    const cost = Math.min(
-      duration,
-      2 * Math.max(0, ...this.durations),
-      ...(oftenWaits ? this.durations : []),
-    );
+    const cost = Math.min(duration, 2 * Math.max(...this.durations), ...(oftenWaits ? this.durations : []));
     this.restUntil = performance.now() + Math.min(maxRestMs, Math.max(minRestMs, cost * restFactor));
     this.durations = [duration, ...this.durations].slice(
       0,

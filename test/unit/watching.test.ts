@@ -88,18 +88,25 @@ describe('the pacer', () => {
     assert.equal(runs, 3);
   });
 
-  for (const [title, durations, rests] of [
+  for (const [title, durations, rests, oftenWaits] of [
     ['little after a slow first run', [2000, 100], [50, 1000]],
     ['little after one slow run among quick ones', [100, 100, 2000, 100], [50, 1000, 2000, 1000]],
     ['in full once a job stays slow', [100, 2000, 2000], [50, 2000, 20_000]],
     ['in full when slow runs take turns with quick ones', [2000, 0, 0, 2000], [50, 50, 50, 20_000]],
+    ['little after a busy start, where the job often waits', [3700, 2300, 250], [50, 50, 50], true],
+    [
+      'in full once a job that often waits stays slow',
+      Array(9).fill(2000),
+      [...Array(8).fill(50), 20_000],
+      true,
+    ],
   ]) {
     it(`rests ${title}`, async () => {
       let now = 0;
       const clock = mock.method(performance, 'now', () => now);
       const seen = [];
       const job = async () => void (now += durations[seen.length]);
-      const pacer = new Pacer(job, { settleMs: 0, minRestMs: 50, restFactor: 10 });
+      const pacer = new Pacer(job, { settleMs: 0, minRestMs: 50, restFactor: 10, oftenWaits });
       try {
         for (const duration of durations) {
           await pacer.runNow();
