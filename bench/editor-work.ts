@@ -12,7 +12,7 @@ import { declareKept } from '../test/support/ui';
 import { eventually } from '../test/support/wait';
 import { Workbench } from '../test/support/workbench';
 import { enlarge, makeCopies } from './fixtures';
-import { delayRow, median, percent, processorMs, row, shareOfCore, time } from './measure';
+import { delayRow, median, percent, processBelow, row, shareOfCore, time } from './measure';
 
 async function inSandbox(files, settings, measure) {
   const bench = new Workbench(PLACES.sandbox());
@@ -56,21 +56,13 @@ export async function countDelay() {
   }
 }
 
-function extensionHostOf({ server }) {
-  const read = (pid, name) => fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
-  const below = (pid) =>
-    read(pid, `task/${pid}/children`)
-      .split(' ')
-      .filter(Boolean)
-      .flatMap((child) => [child, ...below(child)]);
-  return below(server.pid).find(
-    (pid) => read(pid, 'cmdline').includes('extensionHost') && processorMs(pid) > 0,
-  );
-}
-
 function hostUnderEdits(bench, repo) {
   const edit = () => write(repo, { 'd0/0.txt': String(Date.now()) });
-  return shareOfCore(edit, { everyMs: 200, forMs: 60_000, pid: extensionHostOf(bench) });
+  return shareOfCore(edit, {
+    everyMs: 200,
+    forMs: 60_000,
+    pid: processBelow(bench.server.pid, 'extensionHost'),
+  });
 }
 
 export async function copyDelay() {

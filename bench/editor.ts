@@ -58,25 +58,35 @@ export const branchSwitch = () =>
     (machine) => project(machine, FOLDER),
     async ({ page }, { repo }) => {
       await page.locator('[id="status.scm.0"]').waitFor();
-      const samples = [];
+      const switchTo = (name) =>
+        promisify(execFile)(git.program, ['checkout', '-qb', name], { cwd: repo, env: git.env });
+      const delaysOfSwitch = async (name) => {
+        const times = await whenShown(page, name);
+        const start = Date.now();
+        await switchTo(name);
+        return (await times()).map((at) => at - start);
+      };
+      const [afterRest, afterSwitch] = [[], []];
       for (let count = 0; count < 11; count++) {
         await sleep(BUILT_IN_IDLE_MS);
-        const times = await whenShown(page, `switch-${count}`);
-        const start = Date.now();
-        await promisify(execFile)(git.program, ['checkout', '-qb', `switch-${count}`], {
-          cwd: repo,
-          env: git.env,
-        });
-        samples.push((await times()).map((at) => at - start));
+        afterRest.push(await delaysOfSwitch(`switch-${count}`));
+        await switchTo(`between-${count}`);
+        await page.locator('[id$="runContext.repository"]', { hasText: `between-${count}` }).waitFor();
+        afterSwitch.push(await delaysOfSwitch(`again-${count}`));
       }
-      const [ours, builtIn] = [0, 1].map((index) => median(samples.map((sample) => sample[index])));
-      row(
-        'Branch switch to the name on screen',
-        `${time(ours)} (${round(builtIn / ours)} times sooner)`,
-        `built-in: ${time(builtIn)}`,
-        '40 times sooner',
-        builtIn / ours >= 40,
-      );
+      for (const [measure, samples] of [
+        ['Branch switch to the name on screen', afterRest],
+        ['The same, right after another switch', afterSwitch],
+      ]) {
+        const [ours, builtIn] = [0, 1].map((index) => median(samples.map((sample) => sample[index])));
+        row(
+          measure,
+          `${time(ours)} (${round(builtIn / ours)} times sooner)`,
+          `built-in: ${time(builtIn)}`,
+          '40 times sooner',
+          builtIn / ours >= 40,
+        );
+      }
     },
   );
 

@@ -46,6 +46,17 @@ export function processorMs(pid: number | string = 'self') {
   return fields.slice(13, 17).reduce((sum, ticks) => sum + Number(ticks) * 10, 0);
 }
 
+/** The id of the process under `ancestor` whose command line has `word`. */
+export function processBelow(ancestor, word) {
+  const read = (pid, name) => fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  const below = (pid) =>
+    read(pid, `task/${pid}/children`)
+      .split(' ')
+      .filter(Boolean)
+      .flatMap((child) => [child, ...below(child)]);
+  return below(ancestor).find((pid) => read(pid, 'cmdline').includes(word) && processorMs(pid) > 0);
+}
+
 /** The share of a core that a process takes while `act` is called every `everyMs`. */
 export async function shareOfCore(act, { everyMs, forMs, pid = 'self' }) {
   const [before, start] = [processorMs(pid), performance.now()];

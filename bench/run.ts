@@ -8,9 +8,10 @@ import * as editorWork from './editor-work';
 import * as rescue from './rescue';
 import * as safety from './safety';
 import * as store from './store';
+import * as watching from './watching';
 
 script(async () => {
-  const benchmarks = { ...editor, ...editorWork, ...store, ...safety, ...rescue };
+  const benchmarks = { ...editor, ...editorWork, ...watching, ...store, ...safety, ...rescue };
   const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
   const unknown = names.find((name) => !benchmarks[name]);
   if (unknown)

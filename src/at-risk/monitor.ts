@@ -9,9 +9,9 @@ import { canChangeCount, rescanPaths } from './rescan';
 import { scanAtRisk } from './scan';
 
 /** For the paths that a watcher named. Under endless edits this and the sweep stay below a tenth of a core. */
-const EDIT_PACE: Pace = { settleMs: 100, minRestMs: 1500, restFactor: 20 };
+const EDIT_PACE: Pace = { settleMs: 100, minRestMs: 1500, restFactor: 20, quietMs: 300 };
 /** For a change in `.git`, which can alter anything. */
-const FULL_PACE: Pace = { settleMs: 100, minRestMs: 500, restFactor: 16, maxRestMs: 30_000 };
+const FULL_PACE: Pace = { settleMs: 100, minRestMs: 500, restFactor: 16, maxRestMs: 30_000, quietMs: 300 };
 /** Some time after an edit, for the sizes of ignored folders and for whatever no watcher reported. */
 const SWEEP_PACE: Pace = { settleMs: 60_000, minRestMs: 60_000, restFactor: 100, maxRestMs: 300_000 };
 /** A push or a commit elsewhere than in these and the current branch's folders waits for a sweep or for focus. */
@@ -39,6 +39,17 @@ function pathsToWatch({ path, git }: Site): string[] {
     ...[...ownRefs, ...shared].map((name) => join(commonDir, name)),
     ...git.refFolders.slice(0, MAX_REF_FOLDERS).map((folder) => join(folder, ANY_ENTRY)),
   ];
+}
+
+/** Tells one state of the work from another. */
+function workIn({ sites }: Scan): string {
+  return JSON.stringify(
+    sites.map(({ path, files, commits, stashes }) => [
+      path,
+      files.map((file) => file.state + file.path).sort(),
+      [...commits, ...stashes].map(({ id }) => id),
+    ]),
+  );
 }
 
 /** Keeps a scan of some folders current. */
@@ -151,6 +162,8 @@ export class AtRiskMonitor {
     const scan = await scanAtRisk(this.roots, { ...this.scanOptions(), verify });
     if (await this.watcher.watch(scan.sites.flatMap(pathsToWatch))) this.fullScans.request();
     this.lookedAt = began;
+    // A sweep that finds what no watcher reported is the copies' only sign of it.
+    if (this.scan && !this.isPending && workIn(scan) !== workIn(this.scan)) this.onEdit?.(true);
     this.unanswered.everything = this.pokes !== pokesBefore;
     this.accept(scan);
   }

@@ -1,6 +1,7 @@
 import type { GitOptions } from '../git/runner';
 import type { Place } from '../place/place';
-import { losingEvent } from '../snapshot';
+import { losingEvent, type GitState } from '../snapshot';
+import { isAtOrBelow, relativeBytes } from '../system/bytes';
 import { isInside } from '../system/paths';
 import type { Warning } from '../system/warning';
 import { assessExposure, type Exposure } from './exposure';
@@ -38,6 +39,7 @@ export class AtRiskWatch {
   monitor?: AtRiskMonitor;
 
   private monitored = '';
+  private lastDisagreement?: string;
   private assessed?: { scan: Scan; place: Place };
 
   constructor(
@@ -46,12 +48,20 @@ export class AtRiskWatch {
     private readonly onEdit?: (canChangeCount: boolean) => void,
   ) {}
 
-  /** The outermost folders in which an edit can matter. */
+  /** The outermost folders in which an edit can matter, and those that a repository around them ignores. */
   get folders(): string[] {
     // The opened folders are among them from the start, so that no edit during the first scan is missed.
-    const sites = this.exposure?.scan.sites.map(({ path }) => path) ?? [];
-    const paths = this.monitor ? [...new Set([...this.inputs().place.roots, ...sites])] : [];
-    return paths.filter((path) => !paths.some((other) => other !== path && isInside(other, path)));
+    const sites = this.exposure?.scan.sites ?? [];
+    const paths = this.monitor
+      ? [...new Set([...this.inputs().place.roots, ...sites.map(({ path }) => path)])]
+      : [];
+    const isAround = (outer: string, path: string) => outer !== path && isInside(outer, path);
+    const isPassedOver = (path: string) =>
+      sites.some(
+        (site) =>
+          isAround(site.path, path) && isAtOrBelow(new Set(site.passedOver), relativeBytes(site.path, path)),
+      );
+    return paths.filter((path) => !paths.some((other) => isAround(other, path)) || isPassedOver(path));
   }
 
   /** Null unless a stop or a rebuild is known to lose some of the window's work. */
@@ -64,6 +74,22 @@ export class AtRiskWatch {
       isComplete: exposure.scan.problems.length === 0,
       losesIgnored: fate !== undefined && losingEvent(fate) !== null,
     };
+  }
+
+  /**
+   * Whether the scan has begun to contradict a work tree's dirty mark or commit, so that one of them missed a change.
+   * Some disagreements last, as over an untracked `node_modules`, so each is told once.
+   */
+  newlyContradicts(
+    workTree: string | null,
+    { dirty, commitSha }: Pick<GitState, 'dirty' | 'commitSha'>,
+  ): boolean {
+    const site = this.monitor?.scan?.sites.find(({ path }) => path === workTree);
+    if (!site?.git || this.monitor?.isPending || dirty === null) return false;
+    const agrees = site.git.head === commitSha && site.files.length > 0 === dirty;
+    const before = this.lastDisagreement;
+    this.lastDisagreement = agrees ? undefined : [workTree, site.git.head, commitSha, dirty].join();
+    return !agrees && this.lastDisagreement !== before;
   }
 
   /** To be called whenever one of the inputs may have changed. */

@@ -123,6 +123,11 @@ export class Tracker {
     for (const part of [this.reads, this.mark, this.watcher, this.poller]) part.dispose();
   }
 
+  /** Why an edit in the work tree may go unreported, for an owner that watches it. */
+  protected get editWatchFailure(): string | undefined {
+    return undefined;
+  }
+
   private get repository(): Repository | undefined {
     return repositoryOf(this.checkout);
   }
@@ -181,7 +186,7 @@ export class Tracker {
     if (!checkout || !identity || this.abort.signal.aborted) return;
     const { place, trackDirty } = this.inputs();
     if (this.described?.place !== place) this.described = { place, fields: place.describe(this.root) };
-    const message = this.poller.isPolling ? POLLING : this.watcher.failure;
+    const message = this.poller.isPolling ? POLLING : (this.watcher.failure ?? this.editWatchFailure);
     const snapshot = composeSnapshot(absolutePath(this.root), {
       checkout: {
         git: checkout.git,

@@ -6,10 +6,14 @@ export interface Pace {
   restFactor: number;
   /** The longest rest, however slow the run was. */
   maxRestMs?: number;
+  /** A rest guards against endless requests. After this long with none, it ends early. */
+  quietMs?: number;
   /** The job often waits for a disk or a network, which costs nothing, so its quickest recent run sets the rest. */
   oftenWaits?: boolean;
 }
 
+/** The shortest rest, in multiples of a run, for a job whose rest ends early. */
+const QUIET_REST_FACTOR = 3;
 const RUNS_REMEMBERED = { usually: 3, whereItWaits: 8 };
 
 let lastTurn: Promise<void> = Promise.resolve();
@@ -25,6 +29,9 @@ export class Pacer {
   private timer?: NodeJS.Timeout;
   private wanted = false;
   private restUntil = 0;
+  /** The earliest end of the rest, however quiet it is. */
+  private shortRestUntil = 0;
+  private requestedAt = 0;
   private disposed = false;
   /** How long the last few runs took, the latest first. A new job counts as quick, since a window's start slows its first runs. */
   private durations = [0];
@@ -46,10 +53,8 @@ export class Pacer {
 
   request(): void {
     this.wanted = true;
-    if (this.running || this.timer || this.disposed) return;
-    const wait = Math.max(this.pace.settleMs, this.restUntil - performance.now());
-    if (wait > 0) this.timer = setTimeout(() => this.start(), wait);
-    else this.start();
+    this.requestedAt = performance.now();
+    this.schedule();
   }
 
   /** Serves every request made so far without the usual wait, and resolves when that is done. */
@@ -74,6 +79,21 @@ export class Pacer {
     clearTimeout(this.timer);
   }
 
+  private get restLeftMs(): number {
+    const quietAt = Math.max(this.shortRestUntil, this.requestedAt + (this.pace.quietMs ?? Infinity));
+    return Math.min(this.restUntil, quietAt) - performance.now();
+  }
+
+  private schedule(settleMs = this.pace.settleMs): void {
+    if (this.running || this.timer || this.disposed) return;
+    const wait = Math.max(settleMs, this.restLeftMs);
+    if (wait < 1) return this.start();
+    this.timer = setTimeout(() => {
+      this.timer = undefined;
+      this.schedule(0);
+    }, wait);
+  }
+
   private start(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
@@ -87,7 +107,7 @@ export class Pacer {
       .finally(() => {
         this.restAfter(performance.now() - began);
         this.running = undefined;
-        if (this.wanted) this.request();
+        if (this.wanted) this.schedule();
       });
   }
 
@@ -99,6 +119,7 @@ export class Pacer {
     const { minRestMs, restFactor, maxRestMs = Infinity, oftenWaits } = this.pace;
     const cost = Math.min(duration, 2 * Math.max(...this.durations), ...(oftenWaits ? this.durations : []));
     this.restUntil = performance.now() + Math.min(maxRestMs, Math.max(minRestMs, cost * restFactor));
+    this.shortRestUntil = performance.now() + cost * QUIET_REST_FACTOR;
     this.durations = [duration, ...this.durations].slice(
       0,
       RUNS_REMEMBERED[oftenWaits ? 'whereItWaits' : 'usually'],

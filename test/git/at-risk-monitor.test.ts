@@ -54,6 +54,23 @@ describe('the monitor', () => {
     await becomes(() => [monitor.isPending, found()], [false, ['modified .gitignore']]);
   });
 
+  it('gives a sign of a change that only a sweep found', async () => {
+    const [{ repo }, signs] = [git.cloned(), []];
+    const options = optionsFor(repo);
+    monitor = new AtRiskMonitor(
+      [repo],
+      () => options,
+      () => undefined,
+      (canChangeCount) => signs.push(canChangeCount),
+    );
+    await monitor.refresh();
+    await monitor.refresh();
+    assert.deepEqual(signs, []);
+    write(repo, { unreported: '' });
+    await monitor.refresh();
+    assert.deepEqual(signs, [true]);
+  });
+
   it("keeps the remote's answer for later scans", async () => {
     const { repo } = git.cloned();
     steps(repo, 'commit -q --allow-empty -m pushed', 'push -q', 'update-ref refs/remotes/origin/main HEAD~');
@@ -161,6 +178,30 @@ describe('a window', () => {
     await becomes(() => watch.alarm(2), { count: 3, isComplete: true, losesIgnored: true });
     change({ ...optionsFor(repo, { env: sandbox() }), hasVirtualFolder: true });
     await becomes(() => watch.alarm(0), { count: 2, isComplete: false, losesIgnored: true });
+  });
+
+  it('watches an opened folder apart where the repository around it ignores it', async () => {
+    const repo = write(git.cloned({ '.gitignore': 'scratch/\n' }).repo, { 'scratch/a': '' });
+    const folder = path.join(repo, 'scratch');
+    open(folder)({ isWanted: true });
+    await becomes(() => watch.folders.sort(), [repo, folder]);
+  });
+
+  it('tells once that the dirty mark or the commit contradicts its scan', async () => {
+    const { repo } = git.cloned();
+    open(repo)({ isWanted: true });
+    const clean = { dirty: false, commitSha: git.run(repo, 'rev-parse', 'HEAD') };
+    const [dirty, moved] = [
+      { ...clean, dirty: true },
+      { ...clean, commitSha: 'other' },
+    ];
+    await becomes(() => watch.monitor.isPending, false);
+    assert.deepEqual(
+      [clean, dirty, dirty, moved, { ...clean, dirty: null }].map((state) =>
+        watch.newlyContradicts(repo, state),
+      ),
+      [false, true, false, true, false],
+    );
   });
 
   it("starts nothing without trust, and says that it can't tell", () => {

@@ -88,6 +88,20 @@ describe('the pacer', () => {
     assert.equal(runs, 3);
   });
 
+  it('ends a long rest early once the requests have stopped', async () => {
+    let runs = 0;
+    const pacer = new Pacer(async () => void runs++, {
+      settleMs: 0,
+      minRestMs: 1e6,
+      restFactor: 0,
+      quietMs: 20,
+    });
+    await pacer.runNow();
+    pacer.request();
+    assert.equal(runs, 1);
+    await becomes(() => runs, 2);
+  });
+
   for (const [title, durations, rests, oftenWaits] of [
     ['little after a slow first run', [2000, 100], [50, 1000]],
     ['little after one slow run among quick ones', [100, 100, 2000, 100], [50, 1000, 2000, 1000]],

@@ -11,6 +11,7 @@ export type FolderContext = Pick<
   Tracker,
   | 'root'
   | 'snapshot'
+  | 'workTree'
   | 'linkedWorktree'
   | 'isChecking'
   | 'poke'
@@ -22,6 +23,9 @@ export type FolderContext = Pick<
 >;
 
 type Listener = (snapshot: Snapshot) => void;
+
+const TOO_MANY_FOLDERS =
+  'The system has too few file watches for this many folders, so an edit may show only on focus or on save';
 
 class DiskFolder extends Tracker {
   private readonly edits = new WorkTreeWatchers(() => this.filesChanged());
@@ -39,11 +43,16 @@ class DiskFolder extends Tracker {
     super.dispose();
     this.edits.dispose();
   }
+
+  protected override get editWatchFailure(): string | undefined {
+    return this.edits.isIncomplete ? TOO_MANY_FOLDERS : undefined;
+  }
 }
 
 /** An empty window or a virtual workspace: only the place can be described. */
 class NoFolder implements FolderContext {
   readonly root = '';
+  readonly workTree = null;
   readonly linkedWorktree = null;
   readonly isChecking = false;
   snapshot: Snapshot;

@@ -14,6 +14,7 @@ import { withoutLinks } from '../../system/text';
 import { vscode } from '../vscode';
 import { ConsentStore } from './consent-store';
 import type { Contexts } from './contexts';
+import type { FolderContext } from './folder-context';
 import { gitOptions, isRemoteWindow, tracksDirty } from './settings';
 import { readUnsaved, unsavedEditors, type Unsaved } from './unsaved-editors';
 import { WindowHistory } from './window-history';
@@ -34,7 +35,9 @@ export class WindowState {
   private pendingDraw?: NodeJS.Immediate;
   private readonly changed = new vscode.EventEmitter<Scene>();
   private readonly nearEnd = new vscode.EventEmitter<number>();
-  private readonly edits = new WorkTreeWatchers((path) => this.atRisk.monitor?.pathChanged(path));
+  private readonly edits = new WorkTreeWatchers((path) =>
+    path === undefined ? this.atRisk.monitor?.poke() : this.atRisk.monitor?.pathChanged(path),
+  );
   private readonly countdown = new Countdown({
     onMinute: () => this.redraw(),
     onWarning: (minutes) => this.nearEnd.fire(minutes),
@@ -184,12 +187,21 @@ export class WindowState {
     };
   }
 
+  /** The mark and the count each find changes that no watcher reported, and then both look again, as do the copies. */
+  private crossCheck(folder: FolderContext): void {
+    const { snapshot, workTree, isChecking } = folder;
+    if (!snapshot || isChecking || !this.atRisk.newlyContradicts(workTree, snapshot.git)) return;
+    folder.poke();
+    this.atRisk.monitor?.poke();
+  }
+
   /** One event often changes several parts, and the views are drawn once for all of them. */
   private redraw(): void {
     this.pendingDraw ??= setImmediate(() => {
       this.pendingDraw = undefined;
       const { active } = this.contexts;
       this.edits.watch(this.atRisk.folders, this.place);
+      if (active) this.crossCheck(active);
       if (active?.snapshot) this.changed.fire((this.scene = this.compose(active.root, active.snapshot)));
     });
   }
