@@ -124,20 +124,13 @@ export async function historyView() {
     };
     const [opening, comparing] = [[], []];
     for (let count = 0; count < 5; count++) {
-      await bench.showOnly('Capabilities');
+      await bench.command('Problems: Focus on Problems View');
       await sleep(6000);
       await bench.reload();
       await sleep(8000);
-      await bench.showOnly('Capabilities');
-      opening.push(
-        await timeUntil(
-          bench.pane('History').locator('.pane-header .title'),
-          'scratch-999',
-          '.monaco-list-row',
-        ),
-      );
+      const tab = page.locator('.part.panel .composite-bar .action-item', { hasText: 'History' });
+      opening.push(await timeUntil(tab, 'scratch-999', '.monaco-list-row'));
     }
-    await bench.showOnly('History');
     const rows = bench.pane('History').locator('.monaco-list-row');
     for (let count = 0; count < 7; count++) {
       const copy = rows.filter({ hasText: `scratch-${980 + count * 2} and` }).first();

@@ -49,13 +49,31 @@ async function placeInBothThemes(bench, name, { repo, query }) {
   await sideBySide(bench.browser, pictures, picture(name));
 }
 
+/** The run context itself: the status bar, Show Run Context and the sidebar, with two reasons, a kept folder and copies on. */
+async function overview(bench, { repo, query }) {
+  doSomeWork(write(repo, { 'data/.keep': '', '.git/info/exclude': '.keep' }));
+  bench.machine.env.OX_EPHEMERAL = '1';
+  write(bench.machine.outside('/home/dev'), { 'persist/.keep': '' });
+  const copies = {
+    'runContext.persistentPaths': ['~/persist', '~/widget/data'],
+    'runContext.safetyCopies.to': '~/persist',
+  };
+  await bench.open(query, { settings: { ...SETTINGS, ...copies } });
+  await bench.openSidebar();
+  await bench.panel().getByText('Show Safety Copies').waitFor();
+  await bench.item('environment').getByText('copied').waitFor();
+  await bench.item('repository').click();
+  await bench.quickPickRows().first().waitFor();
+  await bench.page.mouse.move(1100, 600);
+  await bench.page.screenshot({ path: picture('show') });
+}
+
 async function wipeAndUndo(bench) {
   await bench.command('View: Close All Editors');
   await bench.openFile('index.js');
   await bench.command('Terminal: Create New Terminal');
   await bench.page.locator('.xterm.focus').waitFor();
   await bench.page.keyboard.type('git reset --hard && git clean -fd\n');
-  await bench.pane('History').getByText('Lost').waitFor();
   await bench.item('environment').getByText('undo loss').click();
   await bench.page.locator('.monaco-dialog-box').waitFor();
   await bench.page.mouse.move(900, 200);
@@ -74,10 +92,6 @@ async function story(bench, made) {
   await bench.notification('Keep safety copies').waitFor();
   await bench.press('Keep safety copies', 'Copy to My Computer');
   await bench.item('environment').getByText('copied').waitFor();
-  await bench.item('repository').click();
-  await bench.quickPickRows().first().waitFor();
-  await bench.page.screenshot({ path: picture('show') });
-  await bench.page.keyboard.press('Escape');
   await wipeAndUndo(bench);
   await bench.replaceMachine(PLACES.sandbox());
   await bench.open(cloneAgain(bench.machine, PLACES.sandbox().folder, made).query, { settings: SETTINGS });
@@ -86,6 +100,7 @@ async function story(bench, made) {
   await bench.openFile('index.js');
   await bench.pane('At Risk').getByText('Nothing is at risk').waitFor();
   await bench.panel().getByText('Turn off').waitFor({ state: 'attached' });
+  await bench.openHistory();
   await bench.notification('Restore your work').waitFor();
   await bench.page.screenshot({ path: picture('restore') });
   await drawIcon(bench.browser);
@@ -100,10 +115,12 @@ async function on(place, draw) {
   }
 }
 
+const IN_A_SANDBOX = { overview, story };
+
 script(async () => {
-  const wanted = process.argv.length > 2 ? process.argv.slice(2) : ['story', ...Object.keys(PLACES)];
-  for (const name of wanted)
-    await (name === 'story'
-      ? on(PLACES.sandbox(), story)
+  const all = Object.keys({ ...IN_A_SANDBOX, ...PLACES });
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : all)
+    await (IN_A_SANDBOX[name]
+      ? on(PLACES.sandbox(), IN_A_SANDBOX[name])
       : on(PLACES[name](), (bench, made) => placeInBothThemes(bench, name, made)));
 });

@@ -11,7 +11,15 @@ export type Item = {
 } & ({ file: ChangedFile } | { commit: Commit; isStash: boolean } | { data: IgnoredData });
 
 export interface Group {
-  kind: 'changed' | 'untracked' | 'stashes' | 'commits' | 'unsure' | 'ignored' | 'probably-pushed';
+  kind:
+    | 'changed'
+    | 'untracked'
+    | 'stashes'
+    | 'commits'
+    | 'remote-lost'
+    | 'unsure'
+    | 'ignored'
+    | 'probably-pushed';
   /** Ignored files and commits that are probably pushed are listed apart, and not counted. */
   isCounted: boolean;
   items: Item[];
@@ -34,28 +42,22 @@ const files = (site: Site, untracked: boolean): Item[] =>
 const commits = (site: Site, list: readonly Commit[], isStash = false): Item[] =>
   list.map((commit) => ({ site, commit, isStash }));
 
+function commitsOfKind(site: Site, kind: Group['kind']): Item[] {
+  const remotes = site.git?.remotes ?? [];
+  const certain = remotes.length > 0 && remotes.every(({ isLost }) => isLost) ? 'remote-lost' : 'commits';
+  return commits(
+    site,
+    site.commits.filter(({ unsure }) => (unsure ? 'unsure' : certain) === kind),
+  );
+}
+
 const KINDS: readonly (Omit<Group, 'items'> & { itemsOf: (site: Site) => Item[] })[] = [
   { kind: 'changed', isCounted: true, itemsOf: (site) => files(site, false) },
   { kind: 'untracked', isCounted: true, itemsOf: (site) => files(site, true) },
   { kind: 'stashes', isCounted: true, itemsOf: (site) => commits(site, site.stashes, true) },
-  {
-    kind: 'commits',
-    isCounted: true,
-    itemsOf: (site) =>
-      commits(
-        site,
-        site.commits.filter(({ unsure }) => !unsure),
-      ),
-  },
-  {
-    kind: 'unsure',
-    isCounted: true,
-    itemsOf: (site) =>
-      commits(
-        site,
-        site.commits.filter(({ unsure }) => unsure),
-      ),
-  },
+  { kind: 'commits', isCounted: true, itemsOf: (site) => commitsOfKind(site, 'commits') },
+  { kind: 'remote-lost', isCounted: true, itemsOf: (site) => commitsOfKind(site, 'remote-lost') },
+  { kind: 'unsure', isCounted: true, itemsOf: (site) => commitsOfKind(site, 'unsure') },
   { kind: 'ignored', isCounted: false, itemsOf: (site) => listedData(site).map((data) => ({ site, data })) },
   { kind: 'probably-pushed', isCounted: false, itemsOf: (site) => commits(site, site.probablyPushed) },
 ];

@@ -8,6 +8,7 @@ import { requireRecentGit } from '../git/version';
 import { bytes, isAtOrBelow, relativeBytes, toText, type Bytes } from '../system/bytes';
 import { Fault, orThrow } from '../system/fault';
 import { absolutePath, isInside } from '../system/paths';
+import type { Warning } from '../system/warning';
 import { hasDotGit } from './hidden-work';
 import { readHistory, type History } from './history/read';
 import { pinnedCommits } from './history/unreferenced';
@@ -19,6 +20,12 @@ import { readWorkTree, type WorkTree } from './work-tree';
 
 /** How many repositories of a plain folder are read at once. Most of the time goes to starting git. */
 const AT_ONCE = { concurrency: 4 };
+
+const NO_FOLDER: Warning = {
+  kind: 'unchecked',
+  path: '',
+  sentence: 'No folder is open, so no file was checked.',
+};
 
 type Placement = Pick<Site, 'kind' | 'parent' | 'submodule'> & { pinned?: Iterable<string> };
 
@@ -191,5 +198,6 @@ export async function scanAtRisk(folders: readonly string[], options: ScanOption
     ...new Set(folders.map((folder) => options.place.facts.resolve(absolutePath(folder)))),
   ].sort();
   const sites = await new Walk(look, roots).visitRoots();
-  return { roots, sites, problems: look.problems, isVerified: options.verify };
+  const problems = roots.length > 0 ? look.problems : [NO_FOLDER];
+  return { roots, sites, problems, isVerified: options.verify };
 }

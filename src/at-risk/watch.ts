@@ -25,12 +25,19 @@ export interface WatchInputs {
 
 /** The count that is shown unasked. */
 export interface Alarm {
+  /** All the work that only this machine has, as At Risk lists it. */
   count: number;
+  /** How much of that a stop or a rebuild is known to lose. */
+  doomed: number;
+  /** A deadline is coming, and nothing says that the work outlasts it. */
+  mayEndWithPlace: boolean;
   /** Everything could be looked at. */
   isComplete: boolean;
   /** Ignored files would be lost too. They are not counted. */
   losesIgnored: boolean;
 }
+
+const countsUnasked = (place: Place) => place.losesWork || place.deadline !== null;
 
 /** Decides when a window looks for work at risk: unasked only where work won't last, so a laptop stays idle. */
 export class AtRiskWatch {
@@ -64,13 +71,16 @@ export class AtRiskWatch {
     return paths.filter((path) => !paths.some((other) => isAround(other, path)) || isPassedOver(path));
   }
 
-  /** Null unless a stop or a rebuild is known to lose some of the window's work. */
+  /** Null unless the place has a deadline, or is known to lose some of the window's work. */
   alarm(unsavedEditors: number): Alarm | null {
     const { exposure } = this;
-    if (!exposure || !this.inputs().place.losesWork) return null;
+    const { place } = this.inputs();
+    if (!exposure || !countsUnasked(place)) return null;
     const { fate } = exposure.ignored;
     return {
-      count: exposure.doomed + unsavedEditors,
+      count: exposure.count + unsavedEditors,
+      doomed: place.losesWork ? exposure.doomed + unsavedEditors : 0,
+      mayEndWithPlace: place.deadline !== null && exposure.fate?.stop !== 'kept',
       isComplete: exposure.scan.problems.length === 0,
       losesIgnored: fate !== undefined && losingEvent(fate) !== null,
     };
@@ -114,7 +124,7 @@ export class AtRiskWatch {
 
   private isNeeded(): boolean {
     const { place, trackDirty, isWanted } = this.inputs();
-    return isWanted || (place.losesWork && trackDirty);
+    return isWanted || (countsUnasked(place) && trackDirty);
   }
 
   private update(): void {
@@ -122,7 +132,8 @@ export class AtRiskWatch {
     const untrusted = { roots: place.roots, sites: [], problems: [NEEDS_TRUST] };
     const scan = this.isNeeded() && !git.trusted ? untrusted : this.monitor?.scan;
     if (scan !== this.assessed?.scan || place !== this.assessed?.place) {
-      const problems = [...(scan?.problems ?? []), ...(hasVirtualFolder ? [VIRTUAL] : [])];
+      const onDisk = hasVirtualFolder && place.roots.length === 0 ? [] : (scan?.problems ?? []);
+      const problems = [...onDisk, ...(hasVirtualFolder ? [VIRTUAL] : [])];
       this.exposure = scan && assessExposure({ ...scan, problems }, place);
       this.assessed = scan && { scan, place };
     }

@@ -1,4 +1,5 @@
 import { captureSnapshot } from '../context/capture';
+import { locationIn } from '../git/repository';
 import { requireFolder } from '../library/session';
 import { minutesLeft } from '../place/countdown';
 import { formatSnapshot, isFormat, needsStatus } from '../present/formats';
@@ -8,7 +9,8 @@ import { UsageError, type Call } from './arguments';
 import { paintFor, print, printJson, scanOptions, type Console } from './console';
 import { copiesLine } from './copies-line';
 
-export async function showCommand({ operands: [root = '.'], values }: Call, io: Console): Promise<number> {
+export async function showCommand({ operands: [named], values }: Call, io: Console): Promise<number> {
+  const root = named ?? '.';
   const { format, json, verbose = false } = values;
   if (format !== undefined && !isFormat(format))
     throw new UsageError(
@@ -18,7 +20,7 @@ export async function showCommand({ operands: [root = '.'], values }: Call, io: 
   const { place, git } = await scanOptions([root], io);
   const snapshot = await captureSnapshot(root, {
     place,
-    git,
+    git: { ...git, location: named === undefined ? locationIn(io.env) : undefined },
     trackDirty: format === undefined || needsStatus(format),
   });
   io.signal.throwIfAborted();

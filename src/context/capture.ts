@@ -1,3 +1,4 @@
+import { readHead } from '../git/head';
 import { perform, type GitOptions } from '../git/runner';
 import { readDirty } from '../git/status';
 import { readIdentity } from '../identity/workspace';
@@ -21,11 +22,15 @@ export async function captureSnapshot(
   root: string,
   { place, git, trackDirty }: CaptureInputs,
 ): Promise<Snapshot> {
-  const checkout = await perform(readCheckout(root, git.env, readCiClaims(place.facts.variable)), git);
+  const claims = readCiClaims(place.facts.variable);
+  const checkout = await perform(readCheckout(root, git.env, claims, git.location), git);
+  // The id is always the folder's own, so that it is the one that every other call gives.
+  const inFolder = { ...git, location: undefined };
+  const ownHead = git.location ? await perform(readHead(root, git.env), inFolder) : checkout.head;
   // Git's status is started first, so that the place is described while it runs.
   const fromGit = Promise.all([
     trackDirty ? readDirty(checkout.head, git) : DIRTY_NOT_TRACKED,
-    perform(readIdentity(root, checkout.head, false), git),
+    perform(readIdentity(root, ownHead, false), inFolder),
   ]);
   const described = place.describe(root);
   const [dirty, identity] = await fromGit;

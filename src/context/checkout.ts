@@ -3,6 +3,7 @@ import { readOperation } from '../git/operation';
 import { readRemoteName } from '../identity/remote';
 import type { Bytes } from '../system/bytes';
 import { readDefaultBranch, type DefaultBranch } from '../git/default-branch';
+import type { GitLocation } from '../git/repository';
 import type { Task } from '../git/task';
 import type { GitState, Operation, Problem } from '../snapshot';
 import { Fault } from '../system/fault';
@@ -40,8 +41,13 @@ function standing({ repository, fault, detached, commitSha }: Head): GitState['h
   return commitSha ? 'attached' : 'unborn';
 }
 
-export function* readCheckout(root: string, env: Env, fromCi: CiClaims): Task<Checkout> {
-  const head = yield* readHead(root, env);
+export function* readCheckout(
+  root: string,
+  env: Env,
+  fromCi: CiClaims,
+  location?: GitLocation,
+): Task<Checkout> {
+  const head = yield* readHead(root, env, location);
   const claims = claimsFor(head, fromCi);
   const operation = operationOf(head);
   const branch = takesCiBranch(head, operation) ? claims.branch : head.branch;

@@ -100,7 +100,7 @@ export function registerIntegrations(state: WindowState): vscode.Disposable {
     contexts.onDidChangeActive(({ reason }) => setEphemeral(reason !== '')),
     state.onDidChange(({ alarm, copies, history }) => {
       setHistory(copies !== undefined || Boolean(history?.hasCopies || history?.waiting));
-      setAtRisk(Boolean(alarm?.count));
+      setAtRisk(Boolean(alarm?.doomed));
       setCopying(copies !== undefined);
     }),
   );

@@ -3,7 +3,7 @@ import { attempt, Fault } from '../system/fault';
 import { realPath } from '../system/paths';
 import type { Env } from '../system/variables';
 import { nameUnder, resolveRef, type Resolution } from './refs/resolve';
-import { findRepository, type Repository } from './repository';
+import { findRepository, repositoryIn, type GitLocation, type Repository } from './repository';
 import { whileBusy, type GitResult, type Task } from './task';
 
 const HEAD = bytes`HEAD`;
@@ -21,14 +21,18 @@ export interface Head {
   fault?: Fault;
 }
 
-function readFromFiles(root: string, env: Env): Pick<Head, 'folder' | 'repository'> & Resolution {
+function readFromFiles(
+  root: string,
+  env: Env,
+  location?: GitLocation,
+): Pick<Head, 'folder' | 'repository'> & Resolution {
   const folder = attempt(() => realPath(root));
   if (folder instanceof Fault) {
     const fault =
       folder.code === 'ENOENT' ? new Fault('unreadable', `The folder ${root} does not exist`) : folder;
     return { folder: null, repository: fault, chain: [], id: null, fault };
   }
-  const repository = attempt(() => findRepository(folder, env));
+  const repository = attempt(() => (location ? repositoryIn(location) : findRepository(folder, env)));
   if (repository === null) return { folder, repository, chain: [], id: null };
   if (repository instanceof Fault) return { folder, repository, chain: [], id: null, fault: repository };
   const { chain, id, fault } =
@@ -59,9 +63,9 @@ function* askGit(cwd: string, why: Fault): Task<Resolution> {
 }
 
 /** Commit and branch from the files, or from git when the files are unfamiliar. */
-export function* readHead(root: string, env: Env): Task<Head> {
+export function* readHead(root: string, env: Env, location?: GitLocation): Task<Head> {
   const files = yield* whileBusy(
-    () => readFromFiles(root, env),
+    () => readFromFiles(root, env, location),
     ({ fault }) => [fault],
   );
   const { folder, repository } = files;

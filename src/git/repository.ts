@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, sep } from 'node:path';
 import { NO_BYTES, toText, type Bytes } from '../system/bytes';
 import { attempt, attemptOr, Fault, orThrow } from '../system/fault';
-import { realPath } from '../system/paths';
+import { absolutePath, realPath } from '../system/paths';
 import { readSmallFile } from '../system/read-file';
 import { isOverrideOn, type Env } from '../system/variables';
 import { isOn, lastEntry, readConfig, readOptionalConfig, type ConfigEntry } from './config';
@@ -85,6 +85,27 @@ export function repositoryAt(folder: string): Repository | null {
   if (stats) statSync(`${dotGit}${sep}HEAD`, { throwIfNoEntry: false });
   const bare = existsSync(`${folder}${sep}HEAD`) && inspect(folder);
   return bare ? open(folder, bare, false) : null;
+}
+
+/** A repository that is named outright, as a bare one of dotfiles is, and that no search would find. */
+export interface GitLocation {
+  gitDir: string;
+  workTree: string;
+}
+
+/** The location that `GIT_DIR` and `GIT_WORK_TREE` name, if both are set. */
+export function locationIn({ GIT_DIR, GIT_WORK_TREE }: Env): GitLocation | undefined {
+  return GIT_DIR && GIT_WORK_TREE
+    ? { gitDir: absolutePath(GIT_DIR), workTree: absolutePath(GIT_WORK_TREE) }
+    : undefined;
+}
+
+export function repositoryIn({ gitDir, workTree }: GitLocation): Repository {
+  const folders = inspect(statSync(gitDir).isFile() ? readPointer(gitDir, 'gitdir: ') : realPath(gitDir));
+  if (!folders) throw new Fault('damaged', `GIT_DIR names ${gitDir}, which is no git folder`);
+  const top = realPath(workTree);
+  // The variable outranks `core.bare` and `core.worktree`.
+  return { ...open(top, folders, true), workTree: top };
 }
 
 function mayClimb(from: string, to: string, env: Env): boolean {

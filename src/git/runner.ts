@@ -6,6 +6,7 @@ import { attempt, errorCode, errorMessage } from '../system/fault';
 import { sleepSync } from '../system/sleep';
 import type { Env } from '../system/variables';
 import { findProgram, gitEnvironment, withoutKey } from './executable';
+import type { GitLocation } from './repository';
 import { PAUSE_MS, type GitRequest, type GitResult, type Task } from './task';
 
 const LOOK_UP_TIMEOUT_MS = 5000;
@@ -24,6 +25,8 @@ export interface GitOptions {
   env: Env;
   /** Tried before PATH. */
   paths?: readonly string[];
+  /** The repository that git works on, in whatever folder it is run. */
+  location?: GitLocation;
   /** Ends every running process. */
   signal?: AbortSignal;
 }
@@ -103,7 +106,8 @@ function setListening(isWanted: boolean): void {
 }
 
 /** Every start of git or rclone passes here: the trust check, the program, its environment and its time limit. */
-function prepare(name: ProgramName, request: GitRequest, { trusted, env, paths, signal }: GitOptions) {
+function prepare(name: ProgramName, request: GitRequest, options: GitOptions) {
+  const { trusted, env, paths, location, signal } = options;
   if (!trusted) return `${name} is not run in Restricted Mode`;
   if (signal?.aborted) return `${name} was cancelled`;
   const program = findProgram(name, env, name === 'git' ? paths : []);
@@ -113,7 +117,11 @@ function prepare(name: ProgramName, request: GitRequest, { trusted, env, paths, 
     timeout: request.timeoutMs ?? LOOK_UP_TIMEOUT_MS,
     options: {
       cwd: request.cwd,
-      env: { ...(name === 'git' ? gitEnvironment(env, request.network) : withoutKey(env)), ...request.env },
+      env: {
+        ...(name === 'git' ? gitEnvironment(env, request.network) : withoutKey(env)),
+        ...(location && { GIT_DIR: location.gitDir, GIT_WORK_TREE: location.workTree }),
+        ...request.env,
+      },
       detached: !IS_WINDOWS,
       windowsHide: true,
     },

@@ -25,6 +25,8 @@ export interface Verdict<T> {
   /** The reason in a few words, for a narrow row. */
   brief: string;
   evidence: Evidence;
+  /** The value is the good one, but only for programs: a person would read it as a promise that does not hold. */
+  isLimited?: true;
 }
 
 export type CapabilityVerdicts = { [Name in keyof Capabilities]: Verdict<Capabilities[Name]> };
@@ -41,8 +43,14 @@ const documented = evidenceOf('documented');
 const assumed = evidenceOf('assumed');
 
 const verdict = <T>(value: T, brief: string, evidence: Evidence): Verdict<T> => ({ value, brief, evidence });
+const limited = <T>(value: T, brief: string, evidence: Evidence): Verdict<T> => ({
+  value,
+  brief,
+  evidence,
+  isLimited: true,
+});
 const switchedOff = (variable: string, state: 'on' | 'off') =>
-  verdict(false, 'switched off', declared(variable, `${variable} is ${state}.`));
+  verdict(false, `by ${variable}`, declared(variable, `${variable} is ${state}.`));
 
 function fromReason({ reason, facts }: JudgedPlace, consequence: string): Evidence {
   const sentence = `${causeOf(reason, facts).replace(/^the/, 'The')}, so ${consequence}.`;
@@ -66,7 +74,7 @@ function persistDisk(place: JudgedPlace, workspace: string): Verdict<boolean> {
   if (reason)
     return verdict(
       false,
-      'some folders last',
+      'but some folders last',
       fromReason(place, 'only the folders that the grid shows as kept last'),
     );
   if (isOverrideOff(facts.variable('OX_PERSIST_DISK'))) return switchedOff('OX_PERSIST_DISK', 'off');
@@ -79,41 +87,48 @@ function persistDisk(place: JudgedPlace, workspace: string): Verdict<boolean> {
   const event = losingEvent(homeFate);
   if (event) {
     const sentence = `The home folder can be written, and lasts until ${place.clause(event)}.`;
-    return verdict(true, `until ${place.clause(event, 'it')}`, assumed('home', sentence));
+    return limited(true, `only until ${place.clause(event, 'it')}`, assumed('home', sentence));
   }
   if (homeFate.stop === 'unknown') {
     const sentence = `The home folder can be written. It may be lost when ${place.clause('stop')}.`;
-    return verdict(true, 'may not last', assumed('home', sentence));
+    return limited(true, 'may not last', assumed('home', sentence));
   }
   const sentence = 'The home folder can be written, and nothing marks it as temporary.';
   const scope = place.roots.some((root) => losingEvent(place.fateOf(root)))
     ? 'home only'
     : 'not every folder';
-  return verdict(true, place.losesWork ? scope : 'assumed', assumed('home', sentence));
+  return place.losesWork
+    ? limited(true, scope, assumed('home', sentence))
+    : verdict(true, 'no sign of loss', assumed('home', sentence));
 }
 
 function envLifetime(place: JudgedPlace): Verdict<Lifetime> {
   const { facts, layers, reason } = place;
-  const limited = layers.find(({ venue }) => venue.lifetime);
-  if (limited?.venue.lifetime) {
-    const { name, lifetime } = limited.venue;
-    return verdict(
-      lifetime,
-      'usual here',
-      documented(signalOf(limited.marker), `${name} usually lasts ${lifetime}.`),
-    );
+  const untilStop = `until ${place.clause('stop', 'it')}`;
+  const byVenue = ({ venue, marker }: Layer, sentence: string) =>
+    documented(signalOf(marker), venue.defaults ? `${sentence} By default: ${venue.defaults}` : sentence);
+  const shortLived = layers.find(({ venue }) => venue.lifetime);
+  if (shortLived?.venue.lifetime) {
+    const { name, lifetime, ends = untilStop } = shortLived.venue;
+    return verdict(lifetime, ends, byVenue(shortLived, `${name} usually lasts ${lifetime}, ${untilStop}.`));
   }
   if (reason === ENV_EPHEMERAL)
-    return verdict('minutes', 'may end soon', fromReason(place, 'this place may end at any time'));
+    return verdict('minutes', `by ${reason}`, fromReason(place, 'this place may end at any time'));
   const lasting = layers.find(({ venue }) => venue.lastsUntilDeleted);
   const { provider } = ciContext(facts.variable);
   if (provider && !lasting)
-    return verdict('minutes', 'a CI job', documented('CI', `A CI job (${provider}) ends when its steps do.`));
-  if (reason) return verdict('hours', 'temporary place', fromReason(place, 'this place will not last'));
-  if (!lasting)
+    return verdict(
+      'minutes',
+      'until the job ends',
+      documented('CI', `A CI job (${provider}) ends when its steps do.`),
+    );
+  if (reason) return verdict('hours', 'marked temporary', fromReason(place, 'this place will not last'));
+  const ending = lasting ?? layers.find(({ venue }) => venue.ends);
+  if (!ending?.venue.ends)
     return verdict('persistent', 'no limit seen', assumed('none', 'Nothing suggests a time limit.'));
-  const sentence = `A workspace in ${lasting.venue.name} lasts until it is deleted.`;
-  return verdict('persistent', 'until deleted', documented(signalOf(lasting.marker), sentence));
+  const evidence = byVenue(ending, `${ending.venue.name} does not run for ever.`);
+  // Only a venue that is known to last until it is deleted vouches for the value.
+  return limited('persistent', ending.venue.ends, lasting ? evidence : assumed('none', evidence.sentence));
 }
 
 function daemonViable(
@@ -123,17 +138,19 @@ function daemonViable(
 ): Verdict<boolean> {
   if (isOverrideOn(place.facts.variable('OX_NO_DAEMON'))) return switchedOff('OX_NO_DAEMON', 'on');
   if (!disk.value) {
-    const sentence = 'A background helper has no persistent disk to keep its state on.';
-    return verdict(false, 'needs a lasting disk', { ...disk.evidence, sentence });
+    const sentence = 'A background job has no persistent disk to keep its state on.';
+    return verdict(false, 'need a lasting disk', { ...disk.evidence, sentence });
   }
   if (lifetime.value === 'minutes')
-    return verdict(false, 'too short-lived', {
+    return verdict(false, 'too little time', {
       ...lifetime.evidence,
       sentence: 'This place lasts only minutes.',
     });
-  const isUnlimited = lifetime.value === 'persistent' && !place.deadline;
-  const brief = isUnlimited ? 'assumed' : `until ${place.clause('stop', 'it')}`;
-  return verdict(true, brief, assumed('none', `A background helper can run until ${place.clause('stop')}.`));
+  const isUnlimited = lifetime.value === 'persistent' && !lifetime.isLimited && !place.deadline;
+  const evidence = assumed('none', `A background job can run until ${place.clause('stop')}.`);
+  return isUnlimited
+    ? verdict(true, 'can keep running', evidence)
+    : limited(true, `until ${place.clause('stop', 'it')}`, evidence);
 }
 
 function tmpdirWritable({ temp: { writable } }: Facts): Verdict<boolean> {
@@ -145,12 +162,16 @@ function browser(place: JudgedPlace): Verdict<boolean> {
   const { facts, reason } = place;
   if (isOverrideOff(facts.variable('OX_BROWSER'))) return switchedOff('OX_BROWSER', 'off');
   if (reason)
-    return verdict(false, 'sign-in would fail', fromReason(place, 'a sign-in is not expected to complete'));
+    return verdict(
+      false,
+      'temporary place',
+      fromReason(place, 'tools here should not expect a sign-in through a browser to finish'),
+    );
   const { provider } = ciContext(facts.variable);
   if (provider)
     return verdict(
       false,
-      'nobody to sign in',
+      'nobody is there',
       documented('CI', `Nobody is there to sign in during a CI job (${provider}).`),
     );
   if (facts.editor)
@@ -164,7 +185,7 @@ function browser(place: JudgedPlace): Verdict<boolean> {
   const canOpen =
     ['darwin', 'win32'].includes(facts.platform) || URL_OPENERS.some((name) => word(facts.variable(name)));
   return canOpen
-    ? verdict(true, 'assumed', assumed('terminal', 'There is a terminal, and a way to open a URL.'))
+    ? verdict(true, 'can open links', assumed('terminal', 'There is a terminal, and a way to open a URL.'))
     : verdict(false, 'no display', observed('DISPLAY', 'There is no display or BROWSER to open a URL with.'));
 }
 
@@ -176,7 +197,7 @@ function network({ variable }: Facts): Verdict<boolean> {
   const proxies = PROXY_VARIABLES.filter((name) => word(variable(name)));
   const through = proxies.length > 0 ? `, through the proxy in ${proxies.join(', ')}` : '';
   const sentence = `No connection is tried; it is expected to work${through}.`;
-  return verdict(true, through ? 'through a proxy' : 'assumed', assumed(proxies[0] ?? 'none', sentence));
+  return verdict(true, through ? 'through a proxy' : 'not tested', assumed(proxies[0] ?? 'none', sentence));
 }
 
 export function judgeCapabilities(place: JudgedPlace, workspace: string): CapabilityVerdicts {

@@ -13,7 +13,7 @@ const minutes = inUnitsOf(60_000);
 const isoTime: Reading = (text) =>
   /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:?\d\d)$/.test(text) ? Date.parse(text) : NaN;
 
-/** Each deadline is the sum of its parts. A venue's usual limit is never one. */
+/** Each deadline is the sum of its parts, of which the last sets the limit. A venue's usual limit is never one. */
 const DEADLINES: readonly Record<string, Reading>[] = [
   { SLURM_JOB_END_TIME: seconds },
   { CI_JOB_STARTED_AT: isoTime, CI_JOB_TIMEOUT: seconds },
@@ -31,10 +31,16 @@ function isUnlimitedJob({ variable, now }: Facts): boolean {
   return time('SLURM_JOB_END_TIME') - start >= UNLIMITED_MS;
 }
 
-/** The earliest real deadline from any source, in ISO 8601. */
-export function readDeadline(facts: Facts, problems: Problem[]): string | null {
+export interface Deadline {
+  time: number;
+  /** The variable, setting or config file that sets it. */
+  source: string;
+}
+
+/** The earliest real deadline from any source. */
+export function readDeadline(facts: Facts, problems: Problem[]): Deadline | undefined {
   const { variable, declared } = facts;
-  const times = DEADLINES.filter((parts) => !parts.SLURM_JOB_END_TIME || !isUnlimitedJob(facts)).flatMap(
+  const deadlines = DEADLINES.filter((parts) => !parts.SLURM_JOB_END_TIME || !isUnlimitedJob(facts)).flatMap(
     (parts) => {
       const readings = Object.entries(parts).map(([name, read]) => ({
         name,
@@ -43,7 +49,7 @@ export function readDeadline(facts: Facts, problems: Problem[]): string | null {
       }));
       if (readings.some(({ text }) => !text)) return [];
       const time = readings.reduce((sum, { read, text }) => sum + read(text), 0);
-      if (time < LATEST) return [time];
+      if (time < LATEST) return [{ time, source: Object.keys(parts).at(-1) as string }];
       problems.push({
         field: 'deadline',
         message: `No valid time comes from ${Object.keys(parts).join(' and ')}`,
@@ -51,6 +57,5 @@ export function readDeadline(facts: Facts, problems: Problem[]): string | null {
       return [];
     },
   );
-  times.push(...declared.deadlines);
-  return times.length > 0 ? new Date(Math.min(...times)).toISOString() : null;
+  return [...deadlines, ...declared.deadlines].sort((a, b) => a.time - b.time)[0];
 }

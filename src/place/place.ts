@@ -34,6 +34,8 @@ export class Place {
   readonly reason: string;
   /** ISO 8601. */
   readonly deadline: string | null;
+  /** The variable, setting or config file that sets the deadline. */
+  readonly deadlineSource?: string;
   readonly problems: Problem[];
   private readonly exceptions = new Map<string, FolderFate[]>();
 
@@ -42,7 +44,9 @@ export class Place {
     this.reasons = checkReasons(facts, this.layers);
     this.reason = highestReason(this.reasons);
     this.problems = [...facts.problems];
-    this.deadline = readDeadline(facts, this.problems);
+    const deadline = readDeadline(facts, this.problems);
+    this.deadline = deadline ? new Date(deadline.time).toISOString() : null;
+    this.deadlineSource = deadline?.source;
   }
 
   /** The real paths of the opened folders. */
@@ -53,6 +57,11 @@ export class Place {
   /** Whether a stop or a rebuild is known to lose one of the opened folders, or a folder in one. */
   get losesWork(): boolean {
     return this.roots.some((root) => [this.fateOf(root), ...this.exceptionsIn(root)].some(losingEvent));
+  }
+
+  /** A job ends, and the next one starts, but nobody deletes one. */
+  get isJob(): boolean {
+    return this.layers[0]?.venue.events?.stop === 'jobEnd';
   }
 
   /** The folders in a real path that fare otherwise than what is around them, the outermost first. */

@@ -4,40 +4,42 @@ import type { Facts } from './facts';
 import { signalOf, type Layer } from './venues/detect';
 
 const NAMED_SANDBOXES = [
-  ['CLAUDE_CODE_REMOTE', 'Claude Code on the web sets this variable.'],
-  ['DEVIN_TASK_ID', 'Devin sets this variable.'],
+  ['CLAUDE_CODE_REMOTE', 'Claude Code on the web'],
+  ['DEVIN_TASK_ID', 'Devin'],
 ] as const;
+
+/** Stands in the list of reasons where no other sandbox's marker is there to be named. */
+export const NO_OTHER_SANDBOX = 'another sandbox';
+
+const runsIn = (name: string) => `This runs in ${name}.`;
 
 /** Every reason for ephemeral mode, highest first. None can be cancelled by a lower one. */
 export function checkReasons(facts: Facts, layers: readonly Layer[]): ReasonCheck[] {
-  const other = layers.find(
-    ({ venue, marker }) => venue.disposable && !NAMED_SANDBOXES.some(([name]) => name === marker.variable),
-  );
+  const others = layers
+    .filter(
+      ({ venue, marker }) => venue.disposable && !NAMED_SANDBOXES.some(([name]) => name === marker.variable),
+    )
+    .map(({ venue, marker }) => ({ signal: signalOf(marker), meaning: runsIn(venue.name), active: true }));
+  const noOther = {
+    signal: NO_OTHER_SANDBOX,
+    meaning: 'This runs in another sandbox that throws its disk away.',
+    active: false,
+  };
   return [
     {
       signal: ENV_EPHEMERAL,
-      meaning: 'This variable declares a place temporary.',
+      meaning: 'This place is marked temporary.',
       active: isOverrideOn(facts.variable(ENV_EPHEMERAL)),
     },
-    ...NAMED_SANDBOXES.map(([signal, meaning]) => ({
+    ...NAMED_SANDBOXES.map(([signal, name]) => ({
       signal,
-      meaning,
+      meaning: runsIn(name),
       active: isMarkerOn(facts.variable(signal)),
     })),
-    other
-      ? {
-          signal: signalOf(other.marker),
-          meaning: `This marks ${other.venue.name}, which throws its disk away.`,
-          active: true,
-        }
-      : {
-          signal: 'another sandbox',
-          meaning: 'The marker of any other place that throws its disk away.',
-          active: false,
-        },
+    ...(others.length > 0 ? others : [noOther]),
     {
       signal: REASON_USER_CONFIG,
-      meaning: 'A setting or a config file declares a place temporary.',
+      meaning: 'A setting calls this place temporary.',
       active: facts.declared.ephemeral !== null,
     },
   ];

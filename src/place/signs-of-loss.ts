@@ -17,18 +17,24 @@ function byMount({ layers, mount, event }: Question): Verdict | undefined {
   const stopDeletesPod = podDepth > 0;
   switch (mount?.kind) {
     case 'memory':
-      return lost('mount', 'It is held in memory.');
+      return lost('mount', 'The folder is held in memory.');
     case 'job-private':
-      return lost('mount', 'It is private to this job, and goes when the job ends.');
+      return lost('mount', 'The folder is private to this job, and goes when the job ends.');
     case 'container-layer':
       return lostIf(
         event !== 'stop' || podDepth >= 0,
-        "It is in the container's own layer, which a new container does not get.",
+        'The folder is part of the container, and a new container starts without it.',
       );
     case 'empty-dir':
-      return lostIf(event !== 'stop' || stopDeletesPod, 'It is an emptyDir, which goes with the pod.');
+      return lostIf(
+        event !== 'stop' || stopDeletesPod,
+        'The folder is an emptyDir, which goes with the pod.',
+      );
     case 'anonymous-volume':
-      return lostIf(event !== 'stop', 'It is an anonymous volume, which a new container does not get back.');
+      return lostIf(
+        event !== 'stop',
+        'The folder is an anonymous volume, which a new container does not get back.',
+      );
     default:
       return undefined;
   }
@@ -45,7 +51,7 @@ function topOfDisk({ facts, path, mount, line }: Question): string | undefined {
 function byScratchDisk(question: Question): Verdict | undefined {
   const top = topOfDisk(question);
   return top && question.facts.exists(top + SCRATCH_DISK_MARKER)
-    ? lost(SCRATCH_DISK_MARKER, "It is on the machine's temporary disk, which a stop can wipe.")
+    ? lost(SCRATCH_DISK_MARKER, "The folder is on the machine's temporary disk, which a stop can wipe.")
     : undefined;
 }
 

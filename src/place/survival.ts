@@ -28,7 +28,12 @@ function byDeclaration({ facts, path, event }: Question): Verdict | undefined {
     );
   const fate = rule?.[event];
   if (!rule || !fate) return undefined;
-  return { fate, signal: rule.source, confidence: 'declared', sentence: `It is listed in ${rule.source}.` };
+  return {
+    fate,
+    signal: rule.source,
+    confidence: 'declared',
+    sentence: `The folder is listed in ${rule.source}.`,
+  };
 }
 
 function byOverride({ facts, path }: Question): Verdict | undefined {
@@ -56,7 +61,7 @@ function byVenue(question: Question): Verdict | undefined {
     fate: rule?.[question.event] ?? 'unknown',
     signal: signalOf(marker),
     confidence: rule ? 'documented' : 'assumed',
-    sentence: rule ? rule.why : `No rule is known for this in ${venue.name}.`,
+    sentence: rule ? rule.why : `Nothing says what becomes of these files here (${venue.name}).`,
     ...(venue.sources[0] && { link: sourceLink(venue.sources[0]) }),
   };
 }
@@ -81,13 +86,13 @@ function byDefault({ facts, path, mount, event }: Question): Verdict {
   if (isInTempFolder(facts, path))
     return assumed('unknown', 'Many systems clear the temp folder, at a restart or as files age.');
   if (!mount)
-    return assumed(
-      'kept',
-      'No mount table tells otherwise, so it is assumed to be on a disk that a restart keeps.',
-    );
+    return assumed('kept', 'The files are assumed to be on an ordinary disk, which a restart keeps.');
   return KEPT_BY_A_RESTART.includes(mount.kind)
-    ? assumed('kept', 'It is on a disk, and nothing suggests that a restart clears it.')
-    : assumed('unknown', `It is on ${MOUNT_NAMES[mount.kind]}, and nothing says whether a stop keeps that.`);
+    ? assumed('kept', 'The files are on an ordinary disk, which a restart keeps.')
+    : assumed(
+        'unknown',
+        `The files are on ${MOUNT_NAMES[mount.kind]}, and nothing says whether a stop keeps that.`,
+      );
 }
 
 const NO_FOLDER: Verdict = {

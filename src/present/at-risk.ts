@@ -10,6 +10,7 @@ import { toText } from '../system/bytes';
 import { sentencesOf } from '../system/warning';
 import { describeFate } from './headline';
 import { describeCounts } from './rescue';
+import type { Scene } from './scene';
 import { formatSize, plural, someOf } from './words';
 
 export const GROUP_LABELS: Record<Group['kind'], string> = {
@@ -17,12 +18,15 @@ export const GROUP_LABELS: Record<Group['kind'], string> = {
   untracked: 'New files',
   stashes: 'Stashes',
   commits: 'Unpushed commits',
+  'remote-lost': 'Commits whose remote is lost too',
   unsure: "Can't tell if pushed",
   ignored: 'Ignored files',
   'probably-pushed': 'Probably pushed',
 };
 
 export const GROUP_NOTES: Partial<Record<Group['kind'], string>> = {
+  'remote-lost':
+    'Their only remote is a folder that is lost with this machine, so a push there does not save them.',
   unsure: `This clone does not fetch their branch. Check with the remotes, or run: git remote set-branches origin '*' && git fetch`,
   ignored: 'They are not counted, and go into a rescue only when you ask.',
   'probably-pushed': 'They came with a fetch, so they are not counted. A rescue holds them anyway.',
@@ -57,6 +61,26 @@ function countSentence({ count, doomed, fate }: Exposure, place: Place, unsaved:
   return `${total} at risk:${part} ${describeFate(worst, place)}.`;
 }
 
+const hasLostRemote = ({ groups }: Exposure) => groups.some(({ kind }) => kind === 'remote-lost');
+
+/** Work that a safety copy holds is not at risk, so the count is of the rest. */
+function copiedSentence(exposure: Exposure, total: number, uncopied: number): string {
+  if (uncopied > 0) return `${uncopied} at risk: in no safety copy.`;
+  return `${total} ${hasLostRemote(exposure) ? 'on no remote that lasts' : 'not pushed'}.`;
+}
+
+/** The number that the status item, its tooltip, the badge and At Risk all lead with. */
+export function countAtRisk({ alarm, copies }: Scene): number {
+  return Math.min(alarm?.count ?? 0, copies?.uncopied ?? Infinity);
+}
+
+interface Standing {
+  unsaved?: number;
+  isPending?: boolean;
+  /** How much of the work no safety copy holds. Null while none counts as copied. */
+  uncopied?: number | null;
+}
+
 function ignoredSentence({ ignored: { bytes, atLeast, fate } }: Exposure): string | undefined {
   if (!fate) return undefined;
   const amount =
@@ -68,13 +92,18 @@ function ignoredSentence({ ignored: { bytes, atLeast, fate } }: Exposure): strin
 export function atRiskSummary(
   exposure: Exposure,
   place: Place,
-  { unsaved = 0, isPending = false, isCopied = false } = {},
+  { unsaved = 0, isPending = false, uncopied = null }: Standing = {},
 ): string {
   const { count, scan } = exposure;
   const isUnread = scan.problems.length > 0;
   if (count + unsaved > 0) {
     const caveat = isUnread ? " Can't tell in full: there may be more." : '';
-    return (isCopied ? `${count + unsaved} not pushed.` : countSentence(exposure, place, unsaved)) + caveat;
+    const total = count + unsaved;
+    const isSomeCopied = uncopied !== null && uncopied < total;
+    return (
+      (isSomeCopied ? copiedSentence(exposure, total, uncopied) : countSentence(exposure, place, unsaved)) +
+      caveat
+    );
   }
   if (isUnread) return "Can't tell what is at risk.";
   if (isPending) return 'Checking…';
@@ -119,7 +148,8 @@ export function atRiskJson({ scan: { sites, problems }, count }: Exposure): Work
 }
 
 /** What a stop hook tells an agent. Names are quoted, and a commit's message is left out, so that none reads as an order. */
-export function holdReason({ groups, fate }: Exposure, place: Place): string {
+export function holdReason(exposure: Exposure, place: Place): string {
+  const { groups, fate } = exposure;
   const items = groups.flatMap((group) => group.items).filter(({ isDoomed }) => isDoomed);
   const named = (names: string[]) =>
     someOf(
@@ -133,6 +163,7 @@ export function holdReason({ groups, fate }: Exposure, place: Place): string {
   const steps = [
     files.length > 0 && `Commit and push ${plural(files.length, 'changed file')}: ${named(files)}.`,
     commits.length > 0 && `Push ${plural(commits.length, 'commit')} on ${named(commits)}.`,
+    hasLostRemote(exposure) && 'The only remote is lost with this machine, so push to another.',
     stashes.length > 0 && `Commit and push the work in ${named(stashes)}.`,
   ];
   const loss = `Work here is ${describeFate(fate as FolderFate, place)}, and only this machine has it.`;

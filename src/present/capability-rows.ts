@@ -1,7 +1,8 @@
-import { losingEvent, type Capabilities, type Snapshot } from '../snapshot';
+import { basename } from 'node:path';
+import type { Capabilities, Snapshot } from '../snapshot';
 import { endText } from './headline';
 import type { Scene } from './scene';
-import { capitalised, formatMemory, formatSize, plural, problemWith, timeLeft } from './words';
+import { briefTime, formatMemory, formatSize, plural, problemWith } from './words';
 
 export interface CapabilityRow {
   key: string;
@@ -10,14 +11,14 @@ export interface CapabilityRow {
   /** The reason in a few words, which fit the sidebar. */
   brief?: string;
   sentence: string;
-  mood: 'good' | 'bad' | 'info' | 'unknown';
+  mood: 'good' | 'limited' | 'bad' | 'info' | 'unknown';
 }
 
 const LABELS: Record<keyof Capabilities, string> = {
   persistDisk: 'Persistent disk',
   browser: 'Browser',
   envLifetime: 'Lifetime',
-  daemonViable: 'Helpers',
+  daemonViable: 'Background jobs',
   tmpdirWritable: 'Temp folder',
   network: 'Network',
 };
@@ -25,35 +26,52 @@ const LABELS: Record<keyof Capabilities, string> = {
 /** A deadline is more exact than the usual lifetime of such a place, so it stands in for it. */
 function withDeadline(row: CapabilityRow, scene: Scene): CapabilityRow {
   const { minutesLeft } = scene;
-  if (minutesLeft === null) return row;
-  const sentence = `${capitalised(String(endText(scene)))}.`;
+  const source = scene.place.deadlineSource;
+  if (minutesLeft === null || source === undefined) return row;
+  const sentence = `The time limit comes from ${source}: ${String(endText(scene))}.`;
   if (row.key === 'envLifetime')
-    return { ...row, value: timeLeft(minutesLeft), brief: undefined, sentence, mood: 'bad' };
-  return row.key === 'daemonViable' && minutesLeft === 0
-    ? { ...row, brief: 'but time is up', sentence, mood: 'bad' }
+    return {
+      ...row,
+      value: minutesLeft > 0 ? `${briefTime(minutesLeft)} left` : 'time is up',
+      brief: basename(source),
+      sentence,
+      mood: minutesLeft > 0 ? 'limited' : 'bad',
+    };
+  return row.key === 'daemonViable' && row.mood !== 'bad' && minutesLeft === 0
+    ? { ...row, value: 'time is up', brief: undefined, sentence, mood: 'bad' }
     : row;
 }
 
-/** A plain "yes" would contradict a grid of losses, so the limit takes its place. */
-function withLimits(row: CapabilityRow, limit: string, { snapshot, place }: Scene): CapabilityRow {
-  if (!losingEvent(snapshot.storage.home) && !place.losesWork) return row;
-  const sentence = `${row.sentence} Programs are told "yes", which means only that home is there for their next run.`;
-  return { ...row, value: limit.replace(/^until/, 'only until'), brief: undefined, sentence, mood: 'bad' };
+function valueText(key: keyof Capabilities, value: boolean | string): string {
+  if (typeof value === 'string') return value;
+  // A bare "no" would be read in a browser.
+  return value ? 'yes' : key === 'browser' ? 'no sign-in' : 'no';
 }
 
 export function capabilityRows(scene: Scene): CapabilityRow[] {
   const verdicts = scene.place.capabilities(scene.root);
   return (Object.keys(LABELS) as (keyof Capabilities)[]).map((key) => {
-    const { value, brief, evidence } = verdicts[key];
-    const row: CapabilityRow = {
-      key,
-      label: LABELS[key],
-      value: typeof value === 'string' ? value : value ? 'yes' : 'no',
-      brief,
-      sentence: evidence.sentence,
-      mood: value === true || value === 'persistent' ? 'good' : 'bad',
-    };
-    return key === 'persistDisk' && value ? withLimits(row, brief, scene) : withDeadline(row, scene);
+    const { value, brief, evidence, isLimited } = verdicts[key];
+    const [label, text] = [LABELS[key], valueText(key, value)];
+    const isGood = value === true || value === 'persistent';
+    // A tick would contradict the limit, so the limit takes the value's place.
+    const row: CapabilityRow = isLimited
+      ? {
+          key,
+          label,
+          value: brief,
+          sentence: `${evidence.sentence} Programs are still told "${text}".`,
+          mood: 'limited',
+        }
+      : {
+          key,
+          label,
+          value: text,
+          brief,
+          sentence: evidence.sentence,
+          mood: isGood ? 'good' : value ? 'limited' : 'bad',
+        };
+    return withDeadline(row, scene);
   });
 }
 

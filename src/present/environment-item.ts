@@ -1,10 +1,11 @@
 import { isNearEnd } from '../place/countdown';
 import type { Place } from '../place/place';
 import { escapeIcons, escapeMarkdown, shorten, visible } from '../system/text';
-import { copiesText, endText, headline, placeName } from './headline';
+import { countAtRisk } from './at-risk';
+import { copiesText, endText, explanation, headline, placeName } from './headline';
 import type { ItemText } from './repository-item';
 import type { Scene } from './scene';
-import { capitalised, clockTime, timeLeft } from './words';
+import { briefTime, capitalised, clockTime, timeLeft } from './words';
 
 /** With these the item stays under 220 pixels. */
 const MAX_WORD = 10;
@@ -17,12 +18,6 @@ function wordFor({ name }: Place): string {
     capitalised(/sandbox|container/i.exec(name)?.[0] ?? (name.split(' ')[0] as string)),
     MAX_WORD,
   );
-}
-
-function briefTime(minutes: number): string {
-  if (minutes === 0) return 'ended';
-  if (minutes < 100) return `${minutes}m`;
-  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / (24 * 60))}d`;
 }
 
 interface Risk {
@@ -49,19 +44,20 @@ function newsOf({ history, copies }: Scene): Risk | undefined {
   if (!history?.waiting) return undefined;
   const action = {
     command: 'runContext.history.focus',
-    sentence: 'Work from another checkout waits in History.',
+    sentence: 'Work from another machine or clone can be restored. Click to see it.',
   };
   return { text: 'work waiting', icon: 'cloud-download', isAlarming: false, action };
 }
 
-function riskOf({ alarm, copies }: Scene): Risk {
-  const count = Math.min(alarm?.count ?? 0, copies?.uncopied ?? Infinity);
+function riskOf(scene: Scene): Risk {
+  const { alarm, copies } = scene;
+  const count = countAtRisk(scene);
   // A copy follows an edit within seconds, and the item would flash at each keystroke.
   if (count > 0 && copies?.state === 'pending') return { text: 'copying', isAlarming: false };
   if (count > 0)
     return {
       text: `${Math.min(count, MAX_COUNT)}${count > MAX_COUNT || !alarm?.isComplete ? '+' : ''} at risk`,
-      isAlarming: true,
+      isAlarming: Boolean(alarm?.doomed || alarm?.mayEndWithPlace),
     };
   if (copies?.state === 'temporary') return { text: 'no copy', isAlarming: true };
   if (alarm && !alarm.isComplete) return { text: '? at risk', isAlarming: false };
@@ -70,10 +66,14 @@ function riskOf({ alarm, copies }: Scene): Risk {
   return { isAlarming: false };
 }
 
-function riskSentences({ alarm }: Scene): string[] {
+function riskSentences(scene: Scene): string[] {
+  const { alarm } = scene;
   if (!alarm) return [];
+  const count = countAtRisk(scene);
   return [
-    alarm.count > 0 ? `Only this machine has ${alarm.count} of your changes.` : '',
+    count > 0
+      ? `${count} at risk: ${count === 1 ? 'a change that is' : 'changes that are'} saved nowhere else.`
+      : '',
     alarm.isComplete ? '' : 'Not everything could be checked.',
     alarm.losesIgnored ? 'Ignored files would be lost too.' : '',
   ].filter(Boolean);
@@ -82,7 +82,7 @@ function riskSentences({ alarm }: Scene): string[] {
 /** Null on a machine where there is nothing to say. */
 export function environmentItem(scene: Scene): ItemText | null {
   const { place, minutesLeft } = scene;
-  const { mood, sentence, cause } = headline(scene);
+  const { mood, sentence } = headline(scene);
   const [news, own] = [newsOf(scene), riskOf(scene)];
   const risk = news ? { ...news, isAlarming: news.isAlarming || own.isAlarming } : own;
   if ((mood === 'calm' || mood === 'unknown') && !scene.copies && !news) return null;
@@ -101,8 +101,9 @@ export function environmentItem(scene: Scene): ItemText | null {
   const heading = [placeName(place), left].filter(Boolean).join(' · ');
   const lines = [
     risk.action?.sentence,
-    `${sentence} ${cause}`,
     riskSentences(scene).join(' '),
+    `${sentence} ${explanation(scene)}`,
+    place.deadlineSource && `The time limit comes from ${place.deadlineSource}.`,
     copiesText(scene),
   ].filter(Boolean) as string[];
   return {

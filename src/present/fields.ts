@@ -1,8 +1,8 @@
 // The facts of a snapshot as labelled lines, for Show Run Context, the command and the report.
-import { causeOf } from '../place/reasons';
 import type { FolderRole, Snapshot } from '../snapshot';
 import { allRows } from './capability-rows';
 import { describeFate } from './headline';
+import { causesOfMode } from './mode';
 import type { Scene } from './scene';
 import { localTime, problemWith, timeLeft } from './words';
 
@@ -27,7 +27,13 @@ const ID_SOURCES = {
   salt: 'from .vx/workspace-id',
   path: "from the folder's path",
 };
-export const MOOD_ICONS = { good: 'check', bad: 'circle-slash', info: 'dashboard', unknown: 'question' };
+export const MOOD_ICONS = {
+  good: 'check',
+  limited: 'warning',
+  bad: 'circle-slash',
+  info: 'dashboard',
+  unknown: 'question',
+};
 
 const field = (key: string, label: string, icon: string, value: string | null, note?: string): Field => ({
   key,
@@ -119,10 +125,18 @@ export function placeFields({ snapshot, place, minutesLeft }: Scene): Field[] {
       'Ephemeral mode',
       'history',
       reason ? 'on' : 'off',
-      reason ? causeOf(reason, place.facts) : undefined,
+      reason ? causesOfMode(place) : undefined,
     ),
     ...(deadline
-      ? [field('deadline', 'Deadline', 'watch', localTime(Date.parse(deadline)), timeLeft(minutesLeft ?? 0))]
+      ? [
+          field(
+            'deadline',
+            'Deadline',
+            'watch',
+            localTime(Date.parse(deadline)),
+            `${timeLeft(minutesLeft ?? 0)}, by ${String(place.deadlineSource)}`,
+          ),
+        ]
       : []),
     ...ROLES.filter((role) => storage[role].path).map(fateField),
     ...(ci.provider

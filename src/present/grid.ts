@@ -7,13 +7,17 @@ import { FOLDER_LABELS } from './fields';
 import type { Scene } from './scene';
 import { listed } from './words';
 
-export const EVENTS: readonly StorageEvent[] = ['stop', 'rebuild', 'delete'];
 const SYMBOLS: Record<Fate, string> = { kept: '✓', lost: '✗', unknown: '?' };
 const MAX_LABEL = 12;
 /** With more rows than these, the panel's button would go out of sight. */
 const MAX_INNER_ROWS = 2;
 
 type Row = Judgement & { label: string };
+
+/** The grid's columns. */
+export function eventsOf({ place }: Scene): StorageEvent[] {
+  return place.isJob ? ['stop', 'rebuild'] : ['stop', 'rebuild', 'delete'];
+}
 
 /** The active folder, the folder that the headline is about, inner ones with a fate of their own, home and temp. */
 function rowsOf({ place, root, snapshot: { storage, storageEvidence } }: Scene): Row[] {
@@ -47,12 +51,14 @@ export function docLink(link: string | null | undefined, label = 'Docs'): string
 }
 
 export function survivalGrid(scene: Scene): string {
-  const head = EVENTS.map(
+  const head = eventsOf(scene).map(
     (event) => `<th scope="col">${escapeHtml(scene.snapshot.place.events[event])}</th>`,
   );
   const rows = rowsOf(scene).map((row) => {
     const label = `<th scope="row" title="${escapeHtml(row.fate.path)}">${escapeHtml(shorten(row.label, MAX_LABEL))}</th>`;
-    return `<tr>${label}${EVENTS.map((event) => cell(row, event)).join('')}</tr>`;
+    return `<tr>${label}${eventsOf(scene)
+      .map((event) => cell(row, event))
+      .join('')}</tr>`;
   });
   return `<table aria-label="What survives each event"><thead><tr><td></td>${head.join('')}</tr></thead><tbody>${rows.join('')}</tbody></table>`;
 }
@@ -62,7 +68,7 @@ export function survivalEvidence(scene: Scene): string {
   const rows = rowsOf(scene);
   const groups = new Map<string, { evidence: Evidence; folders: Set<string>; events: Set<string> }>();
   for (const row of rows) {
-    for (const event of EVENTS) {
+    for (const event of eventsOf(scene)) {
       const evidence = row.evidence[event];
       const group = groups.get(evidence.sentence) ?? { evidence, folders: new Set(), events: new Set() };
       group.folders.add(row.label);
@@ -71,7 +77,7 @@ export function survivalEvidence(scene: Scene): string {
     }
   }
   const items = [...groups.values()].map(({ evidence, folders, events }) => {
-    const when = events.size < EVENTS.length ? `, on ${listed([...events])}` : '';
+    const when = events.size < eventsOf(scene).length ? `, on ${listed([...events])}` : '';
     return `<li><b>${escapeHtml(listed([...folders]) + when)}:</b> ${escapeHtml(evidence.sentence)}${docLink(evidence.link)}</li>`;
   });
   const mounts = rows.map(

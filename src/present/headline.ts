@@ -1,8 +1,8 @@
 // The one wording of what is lost, and when.
 import { basename, dirname } from 'node:path';
 import type { Loss, Place } from '../place/place';
-import { causeOf } from '../place/reasons';
 import { losingEvent, type FolderFate, type StorageEvent } from '../snapshot';
+import { causesOfMode } from './mode';
 import type { Scene } from './scene';
 import { asSentence, localTime, someOf } from './words';
 
@@ -10,6 +10,7 @@ export interface Headline {
   /** `limited` loses no file that we know of, but will end. */
   mood: 'loss' | 'limited' | 'unknown' | 'calm';
   sentence: string;
+  /** The evidence for the sentence. Empty where a reason for ephemeral mode says it all. */
   cause: string;
 }
 
@@ -36,13 +37,12 @@ function subjectOf({ role, path }: Loss, root: string): string {
 
 export function headline({ place, root, snapshot }: Scene): Headline {
   const { storage, storageEvidence, capabilities, evidence, deadline } = snapshot;
-  const mode = place.reason && `Ephemeral mode is on, because ${causeOf(place.reason, place.facts)}.`;
   const loss = place.worstLoss(root);
   if (loss) {
     const except = loss.role === 'home' && root ? '' : exceptKept(place, loss.path, loss.event);
-    const isByReason = mode && loss.evidence.signal === place.reason;
+    const isByReason = place.reasons.some(({ active, signal }) => active && signal === loss.evidence.signal);
     const sentence = `${subjectOf(loss, root)} lost when ${place.clause(loss.event)}${except}.`;
-    return { mood: 'loss', sentence, cause: isByReason ? mode : loss.evidence.sentence };
+    return { mood: 'loss', sentence, cause: isByReason ? '' : loss.evidence.sentence };
   }
   const role = storage.workspace.path ? 'workspace' : 'home';
   const cause = storageEvidence[role].stop.sentence;
@@ -63,6 +63,13 @@ export function headline({ place, root, snapshot }: Scene): Headline {
       cause: evidence.persistDisk.sentence,
     };
   return { mood: 'calm', sentence: 'Nothing suggests that files here are temporary.', cause };
+}
+
+/** What follows the headline wherever there is no room for a list: its evidence, and every reason that is on. */
+export function explanation(scene: Scene): string {
+  const { place } = scene;
+  const mode = place.reason && `Ephemeral mode is on, because ${causesOfMode(place)}.`;
+  return [headline(scene).cause, mode].filter(Boolean).join(' ');
 }
 
 export function placeName({ name, reason }: Place): string {

@@ -1,8 +1,10 @@
-import { isDeclared } from '../place/reasons';
-import { ENV_EPHEMERAL, REASON_USER_CONFIG } from '../snapshot';
+import { basename } from 'node:path';
+import { isDeclared, NO_OTHER_SANDBOX } from '../place/reasons';
+import { ENV_EPHEMERAL, REASON_USER_CONFIG, type ReasonCheck } from '../snapshot';
 import { escapeHtml, shorten } from '../system/text';
 import { docLink, survivalEvidence, survivalGrid } from './grid';
 import { copiesText, endText, headline, placeName } from './headline';
+import { MODE_MEANING, whyModeIsOff } from './mode';
 import type { Scene } from './scene';
 import { asSentence } from './words';
 
@@ -11,6 +13,7 @@ export const PANEL_COMMANDS = {
   rescue: 'runContext.rescue',
   startCopies: 'runContext.startSafetyCopies',
   stopCopies: 'runContext.stopSafetyCopies',
+  showHistory: 'runContext.history.focus',
   markFolder: 'runContext.markFolder',
   openSetting: 'runContext.openSetting',
 };
@@ -20,20 +23,29 @@ const MAX_NOTICE = 140;
 const paragraph = (text: string, style = '') => `<p${style && ` class="${style}"`}>${escapeHtml(text)}</p>`;
 const details = (title: string, body: string) =>
   body ? `<details><summary>${title}</summary>${body}</details>` : '';
-const list = (tag: 'ul' | 'ol', items: string[]) =>
-  items.length > 0 ? `<${tag}>${items.map((item) => `<li>${item}</li>`).join('')}</${tag}>` : '';
+const list = (items: string[], style = '') =>
+  items.length > 0
+    ? `<ul${style && ` class="${style}"`}>${items.map((item) => `<li>${item}</li>`).join('')}</ul>`
+    : '';
 
 function settingLink(name: string): string {
   return `<a href="command:${PANEL_COMMANDS.openSetting}?${encodeURIComponent(JSON.stringify([name]))}">${name}</a>`;
 }
 
-function actions({ place, copies }: Scene): string {
-  const [command, label] =
-    place.losesWork && !copies
+function mainAction({ place, copies }: Scene): [command: string, label: string] {
+  if (!copies)
+    return place.losesWork
       ? [PANEL_COMMANDS.startCopies, 'Turn On Safety Copies']
       : [PANEL_COMMANDS.rescue, 'Rescue Work…'];
-  const button = `<a class="button${place.losesWork ? '' : ' secondary'}" role="button" href="command:${command}">${label}</a>`;
-  return `<p class="actions">${button}<a href="command:${PANEL_COMMANDS.markFolder}">This is wrong</a></p>`;
+  return copies.state === 'failed' || copies.state === 'temporary'
+    ? [PANEL_COMMANDS.startCopies, 'Copy Elsewhere…']
+    : [PANEL_COMMANDS.showHistory, 'Show Safety Copies'];
+}
+
+function actions(scene: Scene): string {
+  const [command, label] = mainAction(scene);
+  const button = `<a class="button${scene.place.losesWork ? '' : ' secondary'}" role="button" href="command:${command}">${label}</a>`;
+  return `<p class="actions">${button}<a href="command:${PANEL_COMMANDS.markFolder}">Mark a folder…</a></p>`;
 }
 
 function copiesLine(scene: Scene): string {
@@ -60,7 +72,7 @@ function howToSwitchOff({ place }: Scene): string[] {
 }
 
 function advice(scene: Scene): string {
-  return list('ul', [
+  return list([
     headline(scene).mood === 'calm'
       ? `If this place is temporary, switch on ${settingLink('runContext.ephemeral')}.`
       : `Commit and push often. Where you can’t, <a href="command:${PANEL_COMMANDS.rescue}">rescue your work</a> to one file.`,
@@ -69,16 +81,23 @@ function advice(scene: Scene): string {
   ]);
 }
 
-function reasons({ place }: Scene): string {
-  const items = place.reasons.map(({ signal, meaning, active }) => {
-    const name = signal === REASON_USER_CONFIG ? 'Your settings' : `<code>${escapeHtml(signal)}</code>`;
-    const state = active ? (signal === place.reason ? '<b>yes, the main reason</b>' : '<b>yes</b>') : 'no';
-    return `${name}: ${state}<br><span class="quiet">${escapeHtml(meaning)}</span>`;
-  });
-  const introduction = place.reason
-    ? 'Any one of these turns it on.'
-    : 'None of these applies. CI and Codespaces are no reason: their disk works for as long as they run.';
-  return paragraph(introduction) + list('ol', items);
+/** The reasons for ephemeral mode that are on, or those that are off, each with its variable, file or setting. */
+function reasonList({ place }: Scene, isOn: boolean): string {
+  const item = ({ signal, meaning }: ReasonCheck) => {
+    const source =
+      signal === REASON_USER_CONFIG ? (place.facts.declared.ephemeral ?? 'runContext.ephemeral') : signal;
+    const name = signal === REASON_USER_CONFIG ? basename(source) : source;
+    const code =
+      signal === NO_OTHER_SANDBOX ? '' : ` <code title="${escapeHtml(source)}">(${escapeHtml(name)})</code>`;
+    return escapeHtml(meaning.replace(/\.$/, '')) + code;
+  };
+  return list(place.reasons.filter(({ active }) => active === isOn).map(item), isOn ? 'reasons' : '');
+}
+
+function mode(scene: Scene): string {
+  const { place, root } = scene;
+  const state = place.reason ? 'It is on, because:' : `It is off, because ${whyModeIsOff(place, root)}.`;
+  return paragraph(`${MODE_MEANING} ${state}`, 'mode') + reasonList(scene, true);
 }
 
 function layers({ snapshot }: Scene): string {
@@ -86,7 +105,7 @@ function layers({ snapshot }: Scene): string {
     const seen = `Recognised by <code>${escapeHtml(signal)}</code>${secondHand ? ', a sign that its maker does not document' : ''}.`;
     return `<b>${escapeHtml(name)}</b>${docLink(link)}<br><span class="quiet">${seen}</span>${defaults ? `<br>By default: ${escapeHtml(defaults)}` : ''}`;
   });
-  return list('ul', items);
+  return list(items);
 }
 
 /** The Ephemeral Mode panel. It has no script, and its policy allows nothing but one stylesheet. */
@@ -103,14 +122,15 @@ export function panelHtml(scene: Scene, stylesheet: string, styleSource: string)
     `<title>Ephemeral Mode</title><link rel="stylesheet" href="${escapeHtml(stylesheet)}"></head><body>`,
     `<p class="place">${escapeHtml(title)}${docLink(place.facts.declared.link, 'About')}</p>`,
     `<h1 class="${mood}">${escapeHtml(sentence)}</h1>`,
-    paragraph(cause, 'cause'),
+    place.reason ? '' : paragraph(cause, 'cause'),
     problems[0] ? paragraph(shorten(problems[0], MAX_NOTICE), 'problem') : '',
+    mode(scene),
     survivalGrid(scene),
     actions(scene),
     copiesLine(scene),
-    details('Mistakes in the settings', list('ul', problems.map(escapeHtml))),
+    details('Mistakes in the settings', list(problems.map(escapeHtml))),
     details('What to do', advice(scene)),
-    details(`Why ephemeral mode is ${place.reason ? 'on' : 'off'}`, reasons(scene)),
+    details('Reasons that do not apply', reasonList(scene, false)),
     details('How we know', layers(scene) + survivalEvidence(scene)),
     '</body></html>',
   ].join('\n');

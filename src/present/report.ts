@@ -3,7 +3,7 @@ import type { Snapshot } from '../snapshot';
 import { visible, visibleJson } from '../system/text';
 import { allRows } from './capability-rows';
 import { codeFields, FOLDER_LABELS, placeFields, ROLES } from './fields';
-import { EVENTS } from './grid';
+import { eventsOf } from './grid';
 import { headline } from './headline';
 import type { Scene } from './scene';
 
@@ -82,7 +82,9 @@ export function markdownReport(unredacted: Scene, { versions }: ReportExtras): s
     ({ key }) => ![...PRIVATE_FIELDS, ...ROLES].includes(key),
   );
   const fates = ROLES.map((role) => {
-    const events = EVENTS.map((event) => `${storage[role][event]} on ${place.events[event].toLowerCase()}`);
+    const events = eventsOf(scene).map(
+      (event) => `${storage[role][event]} on ${place.events[event].toLowerCase()}`,
+    );
     return line(FOLDER_LABELS[role], events.join(', '), `on ${storageEvidence[role].mount}`);
   });
   const blocks = [

@@ -9,6 +9,8 @@ export const COPY_FIELD_COMMAND = 'runContext.copyField';
 const MAX_NAME = 24;
 const MAX_BRANCH = 32;
 const IN_TOOLTIP = ['repository', 'branch', 'commit', 'changes', 'operation', 'id'];
+/** The other lines explain themselves. */
+const LABELLED = ['commit', 'changes', 'id'];
 const COPYABLE = ['branch', 'commit', 'id'];
 
 export interface ItemText {
@@ -31,7 +33,8 @@ function tooltipLine(field: Field): string {
   // The link names the field, so no text from the repository is ever part of a command.
   const link = `command:${COPY_FIELD_COMMAND}?${encodeURIComponent(JSON.stringify([key]))}`;
   const isCopyable = COPYABLE.includes(key) && (value !== null || key === 'id');
-  return `$(${icon}) ${escapeMarkdown(escapeIcons(shown))}${isCopyable ? ` [$(copy)](${link} "Copy ${label}")` : ''}`;
+  const name = LABELLED.includes(key) ? `${label}: ` : '';
+  return `$(${icon}) ${name}${escapeMarkdown(escapeIcons(shown))}${isCopyable ? ` [$(copy)](${link} "Copy ${label}")` : ''}`;
 }
 
 function tooltip(snapshot: Snapshot, name: string): string {

@@ -6,7 +6,7 @@ import { isInside } from '../system/paths';
 import { visible } from '../system/text';
 import { atRiskSummary, describeItem, GROUP_LABELS, GROUP_NOTES, siteSummary } from './at-risk';
 import { capabilityFields, codeFields, fieldText, placeFields, type Field } from './fields';
-import { headline, placeName } from './headline';
+import { explanation, headline, placeName } from './headline';
 import type { Scene } from './scene';
 import { timeLeft } from './words';
 
@@ -32,11 +32,15 @@ const widthOf = (texts: readonly string[]) =>
 /** The place, the loss and the time left come first. */
 export function snapshotText(scene: Scene, isVerbose: boolean, paint: Paint): string {
   const { snapshot, place, minutesLeft } = scene;
-  const { mood, sentence, cause } = headline(scene);
+  const { mood, sentence } = headline(scene);
   const lead = [
-    paint(placeName(place) + (minutesLeft === null ? '' : ` · ${timeLeft(minutesLeft)}`), 'bold'),
+    paint(
+      placeName(place) +
+        (minutesLeft === null ? '' : ` · ${timeLeft(minutesLeft)} (${String(place.deadlineSource)})`),
+      'bold',
+    ),
     paint(sentence, mood === 'loss' ? 'warning' : undefined),
-    ...(mood === 'calm' ? [] : [paint(cause)]),
+    ...(mood === 'calm' ? [] : [paint(explanation(scene))]),
   ];
   const code = codeFields(snapshot);
   const groups: Field[][] = isVerbose

@@ -47,6 +47,13 @@ export function formatMinutes(minutes: number): string {
   return hours < 48 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} days`;
 }
 
+/** For the status bar and a narrow row. */
+export function briefTime(minutes: number): string {
+  if (minutes === 0) return 'ended';
+  if (minutes < 100) return `${minutes}m`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / (24 * 60))}d`;
+}
+
 export function timeLeft(minutes: number): string {
   return minutes > 0 ? `${formatMinutes(minutes)} left` : 'time is up';
 }

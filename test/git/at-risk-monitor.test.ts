@@ -174,10 +174,11 @@ describe('a window', () => {
 
   it('counts unasked where work is lost, and follows a new probe of the place', async () => {
     const { repo, remote } = git.cloned({ '.gitignore': '.env\n' });
+    const known = { losesIgnored: true, mayEndWithPlace: false };
     const change = open(write(repo, { new: '', '.env': '' }), { env: sandbox([remote]) });
-    await becomes(() => watch.alarm(2), { count: 3, isComplete: true, losesIgnored: true });
+    await becomes(() => watch.alarm(2), { ...known, count: 3, doomed: 3, isComplete: true });
     change({ ...optionsFor(repo, { env: sandbox() }), hasVirtualFolder: true });
-    await becomes(() => watch.alarm(0), { count: 2, isComplete: false, losesIgnored: true });
+    await becomes(() => watch.alarm(0), { ...known, count: 2, doomed: 2, isComplete: false });
   });
 
   it('watches an opened folder apart where the repository around it ignores it', async () => {
@@ -185,6 +186,19 @@ describe('a window', () => {
     const folder = path.join(repo, 'scratch');
     open(folder)({ isWanted: true });
     await becomes(() => watch.folders.sort(), [repo, folder]);
+  });
+
+  it('counts unasked under a deadline', async () => {
+    open(write(git.cloned().repo, { new: '' }), { env: { RUN_CONTEXT_DEADLINE: '2999-01-01T00:00:00Z' } });
+    await becomes(() => [watch.alarm(0)?.count, watch.alarm(0)?.doomed], [1, 0]);
+  });
+
+  it('does not take a window with no folder for one with no work', async () => {
+    open([])({ isWanted: true });
+    await becomes(
+      () => watch.exposure && linesOf(watch.exposure.scan),
+      ['No folder is open, so no file was checked.'],
+    );
   });
 
   it('tells once that the dirty mark or the commit contradicts its scan', async () => {

@@ -290,6 +290,9 @@ export class Workbench {
   }
 
   pane(title) {
+    // History is alone in its tab of the bottom panel, so it has no header.
+    if (title === 'History')
+      return this.page.locator('[id="workbench.view.extension.runContextHistory"] .pane');
     return this.page
       .locator('.sidebar .pane')
       .filter({ has: this.page.locator('.pane-header .title', { hasText: title }) });
@@ -303,12 +306,17 @@ export class Workbench {
     });
   }
 
+  async openHistory() {
+    await this.command('History: Focus on History View');
+    await this.pane('History').waitFor();
+  }
+
   /** Collapses the other views, since a list draws only the rows that fit. */
   async showOnly(...titles) {
+    if (titles.includes('History')) return this.openHistory();
     await this.openSidebar();
-    for (const title of ['Ephemeral Mode', 'At Risk', 'History', 'Capabilities']) {
+    for (const title of ['Ephemeral Mode', 'At Risk', 'Capabilities']) {
       const header = this.pane(title).locator('.pane-header');
-      if (title === 'History' && !titles.includes(title) && !(await header.isVisible())) continue;
       const isAsWanted = async () =>
         (await header.getAttribute('aria-expanded')) === String(titles.includes(title));
       // A view that appears moves the headers, so a click can miss.

@@ -135,6 +135,7 @@ describe('the history in the editor', () => {
       }
       await bench.open(made.query);
       await bench.openSidebar();
+      await bench.openHistory();
       await becomes(
         async () =>
           (await bench.rows('History')).slice(0, 3).map((row) => /^Waiting: 1 file on (\S+),/.exec(row)?.[1]),

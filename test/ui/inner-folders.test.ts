@@ -5,7 +5,7 @@ import { showsCount, uiTest } from '../support/ui';
 import { becomes } from '../support/wait';
 
 async function markData(bench, fate) {
-  await bench.clickInPanel('This is wrong', bench.quickPickRows());
+  await bench.clickInPanel('Mark a folder', bench.quickPickRows());
   await bench.pick('Another Folder…');
   await bench.enterPath('/home/dev/widget/data/');
   await bench.pick(fate);
@@ -23,8 +23,10 @@ async function viewsAgree(bench, { panel, lostRow, notice }) {
   await becomes(() => bench.panelText(), panel);
   await save(bench, 'results.csv');
   await save(bench, 'README.md');
-  await showsCount(bench, 1);
+  await showsCount(bench, 2);
   await becomes(() => bench.pane('At Risk').innerText(), /2 at risk: 1 of them lost when/);
+  await bench.page.locator('.activitybar a[aria-label*="2 at risk"]').waitFor();
+  await becomes(() => bench.tooltipText('environment'), /\n2\sat\srisk/);
   await bench.showOnly('At Risk');
   const marked = async () => (await bench.rows('At Risk')).filter((row) => row.includes('temporary')).join();
   await becomes(marked, lostRow);
@@ -85,7 +87,7 @@ describe('an action that can do nothing', () => {
 
       write(path.join(bench.profile, 'data/Machine'), { 'settings.json': '{ "broken": ' });
       await bench.openSidebar();
-      await bench.clickInPanel('This is wrong', bench.quickPickRows());
+      await bench.clickInPanel('Mark a folder', bench.quickPickRows());
       await bench.pick(query.folder);
       await bench.pick('It is temporary');
       await bench.findNotification(/Writing runContext.temporaryPaths failed/);

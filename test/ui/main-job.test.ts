@@ -55,15 +55,15 @@ describe('the main job', () => {
       await bench.showOnly('Capabilities');
       await becomes(
         async () => (await bench.rows('Capabilities')).join(),
-        /^Persistent disk: yes · assumed,Browser: yes.*,Lifetime: persistent.*,Helpers: yes.*,Temp folder: yes.*,Network: yes.*,CPU: .*,Memory: .*,Free disk: /,
+        /^Persistent disk: yes · no sign of loss,Browser: yes.*,Lifetime: persistent.*,Background jobs: yes.*,Temp folder: yes.*,Network: yes.*,CPU: .*,Memory: .*,Free disk: /,
       );
       await bench.showOnly('Ephemeral Mode', 'Capabilities');
       await becomes(
         () => bench.panelText(),
-        /Nothing suggests that files here are temporary.*Why ephemeral mode is off/,
+        /Nothing suggests that files here are temporary.*It is off, because/,
       );
       bench.configure({ 'runContext.ephemeral': true });
-      await becomes(() => bench.panelText(), /Files here are lost.*because runContext\.ephemeral/);
+      await becomes(() => bench.panelText(), /Files here are lost.*It is on, because.*runContext\.ephemeral/);
       await becomes(
         async () => (await bench.rows('Capabilities'))[0],
         'Persistent disk: no · temporary place',

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { write } from '../support/environment';
 import { git } from '../support/git';
 import { PLACES } from '../support/places';
-import { uiTest } from '../support/ui';
+import { declareKept, isCopied, uiTest } from '../support/ui';
 import { becomes, eventually } from '../support/wait';
 import { tidy } from '../support/workbench';
 
@@ -36,8 +36,8 @@ const EXPECTED = {
   ci: [
     'CI job · 1 at risk',
     'Files here are lost when the job ends.',
-    'Job end Next job Delete',
-    ...ALL_LOST,
+    'Job end Next job',
+    ...Array(3).fill('lost lost'),
   ],
   sandbox: [
     'Sandbox · 1 at risk',
@@ -46,10 +46,10 @@ const EXPECTED = {
     ...ALL_LOST,
   ],
   slurm: [
-    /^Slurm job · \dm$/,
+    /^Slurm job · 1 at risk · \dm$/,
     'Files here may be lost when the job ends.',
-    'Job end Next job Delete',
-    ...Array(3).fill('? ? ?'),
+    'Job end Next job',
+    ...Array(3).fill('? ?'),
   ],
 };
 
@@ -73,7 +73,6 @@ async function checkPanel(bench, headline, grid) {
 }
 
 async function checkSidebar(bench) {
-  await bench.pane('At Risk').getByText('Rescue Work…').waitFor();
   const lifetime = bench.pane('Capabilities').locator('.monaco-list-row[aria-label^="Lifetime"]');
   const [row, bar] = [
     await lifetime.boundingBox(),
@@ -100,11 +99,51 @@ describe('the sidebar at its default sizes', () => {
           await bench.setTheme(theme);
           await eventually(() => checkPanel(bench, headline, grid));
         }
+        await bench.pane('At Risk').getByText('Rescue Work…').waitFor();
         await eventually(() => checkSidebar(bench));
         if (item) assert.ok((await bench.item('environment').boundingBox()).width < 220);
       },
     );
   }
+
+  uiTest(
+    'has room for two reasons, a marked folder and safety copies',
+    PLACES.sandbox,
+    async (bench, { repo, query }) => {
+      bench.machine.env.OX_EPHEMERAL = '1';
+      declareKept(bench, { to: '~/persist' });
+      write(repo, { 'data/results.csv': '', new: '' });
+      await bench.open(query, { settings: { 'runContext.persistentPaths': ['~/widget/data'] } });
+      await bench.openSidebar();
+      await isCopied(bench);
+      await bench.panel().getByText('Show Safety Copies').waitFor();
+      const grid = [
+        'Session end New session Delete',
+        'lost lost lost',
+        'data kept kept kept',
+        ...ALL_LOST.slice(1),
+      ];
+      await eventually(() =>
+        checkPanel(bench, 'Files here are lost when the session ends, except in data.', grid),
+      );
+      // The reasons stand above the button, which is in sight.
+      assert.match(
+        await bench.panelText(),
+        /OX_EPHEMERAL.*CLAUDE_CODE_REMOTE.*Session end.*Show Safety Copies/,
+      );
+      assert.equal(await bench.panel().evaluate((body) => body.ownerDocument.defaultView.scrollY), 0);
+      await eventually(() => checkSidebar(bench));
+      const count = bench.pane('At Risk').getByText(/^2 not pushed\. Copied/);
+      const [pane, box] = [await bench.pane('At Risk').boundingBox(), await count.boundingBox()];
+      assert.ok(box.y + box.height <= pane.y + pane.height);
+      assert.match(
+        (await bench.rows('Capabilities')).join(),
+        /^Persistent disk: no.*,Browser: .*,Lifetime: /,
+      );
+      assert.match(await bench.tooltipText('environment'), /OX_EPHEMERAL.*CLAUDE_CODE_REMOTE/);
+      await bench.clickInPanel('Show Safety Copies', bench.pane('History').getByText('Today'));
+    },
+  );
 });
 
 describe('a place', () => {
@@ -118,9 +157,9 @@ describe('a place', () => {
       await bench.openSidebar();
       await becomes(
         async () => (await bench.rows('Capabilities')).join(),
-        /^Persistent disk: only until the job ends,Browser: no.*Lifetime: minutes.*Helpers: no/,
+        /^Persistent disk: only until the job ends,Browser: no sign-in.*Lifetime: minutes.*Background jobs: no/,
       );
-      await becomes(() => bench.panelText(), /Why ephemeral mode is off/);
+      await becomes(() => bench.panelText(), /It is off, because tools can use the disk until the job ends/);
     },
   );
 
@@ -143,7 +182,7 @@ describe('a place', () => {
   );
 
   uiTest(
-    'opens a setting from the panel, and is corrected through "This is wrong"',
+    'opens a setting from the panel, and is corrected through "Mark a folder"',
     PLACES.sandbox,
     async (bench, { query }) => {
       await bench.open(query);
@@ -156,7 +195,7 @@ describe('a place', () => {
       }, 90_000);
       await bench.command('View: Close All Editors');
 
-      await bench.clickInPanel('This is wrong', bench.quickPickRows());
+      await bench.clickInPanel('Mark a folder', bench.quickPickRows());
       await bench.pick(query.folder);
       await bench.pick('It is kept');
       await becomes(() => bench.panelText(), /widget ✓ kept ✓ kept ✓ kept/);

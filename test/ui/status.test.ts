@@ -160,7 +160,12 @@ describe('the status bar', () => {
     await shows(bench, 'no folder');
     await becomes(() => bench.tooltipText('repository'), /No folder is open/);
     await bench.showOnly('Capabilities');
-    await becomes(async () => (await bench.rows('Capabilities'))[0], 'Persistent disk: yes · assumed');
+    await becomes(
+      async () => (await bench.rows('Capabilities'))[0],
+      'Persistent disk: yes · no sign of loss',
+    );
+    await bench.showOnly('At Risk');
+    await becomes(() => bench.pane('At Risk').innerText(), /Can't tell what is at risk.*No folder is open/s);
   });
 
   uiTest(
@@ -185,7 +190,7 @@ describe('the status bar', () => {
       await becomes(() => bench.tooltipText('repository'), /unknown \(git is not run in Restricted Mode\)/);
       await becomes(() => bench.itemText('environment'), 'Temporary · ? at risk');
       await bench.item('environment').click();
-      await becomes(() => bench.panelText(), /Files here are lost.*OX_EPHEMERAL is set/);
+      await becomes(() => bench.panelText(), /Files here are lost.*OX_EPHEMERAL/);
       await becomes(async () => (await bench.rows('At Risk')).join(), /Trust this workspace/);
       await bench.command('Run Context: Refresh');
       for (const [command, answer] of Object.entries({

@@ -115,13 +115,26 @@ describe('the surfaces of any place', () => {
   );
 
   it(
+    'name every reason that is on',
+    holds(({ html, item, others }, scene) => {
+      const inSight = textOf(html.split('<table')[0]);
+      const mode = placeFields(scene).find(({ key }) => key === 'ephemeral').note;
+      for (const { signal } of scene.place.reasons.filter(({ active }) => active))
+        for (const text of [inSight, item.tooltip.replaceAll('\\', ''), mode, ...others])
+          assert.ok(text.includes(signal === 'user-config' ? 'runContext.ephemeral' : signal), text);
+    }),
+  );
+
+  it(
     'give each capability a scope that fits the grid and the clock',
     holds(({ grid, rows, item }, { minutesLeft }) => {
       const { persistDisk, envLifetime, daemonViable } = rows;
       if (/files here are lost/.test(persistDisk.sentence)) assert.equal(grid.workspace[0], 'lost');
       if (persistDisk.mood === 'good')
         assert.ok(![...grid.workspace.slice(0, 2), ...grid.home.slice(0, 2)].includes('lost'));
-      if (persistDisk.value === 'yes' && grid.home[0] === 'lost') assert.match(persistDisk.brief, /^until /);
+      if (grid.home[0] !== 'kept') assert.notEqual(persistDisk.value, 'yes');
+      for (const { mood, value, brief } of Object.values(rows))
+        if (mood === 'good') assert.doesNotMatch(`${value} ${brief}`, /may not|until|only for/);
       if (minutesLeft === 0)
         assert.deepEqual(
           [envLifetime.value, daemonViable.mood, /ended$/.test(item.text)],

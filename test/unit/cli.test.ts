@@ -107,12 +107,15 @@ describe('the command line', () => {
       CI_PIPELINE_ID: '7',
     };
     const { stdout } = await cliInProcess([handMadeRepository()], { env });
-    assert.match(stdout, /^Claude sandbox · time is up\nFiles here are lost when the session ends\.\n/);
+    assert.match(
+      stdout,
+      /^Claude sandbox · time is up \(RUN_CONTEXT_DEADLINE\)\nFiles here are lost when the session ends\.\n/,
+    );
     assert.match(stdout, /^Branch {8}main\nCommit {8}1a2b/m);
     assert.doesNotMatch(stdout, /Lifetime/);
     assert.match(
       (await cliInProcess([handMadeRepository(), '--verbose'], { env })).stdout,
-      /^CI +gitlab \(run 7\)$.*^Lifetime +time is up$/ms,
+      /^CI +gitlab \(run 7\)$.*^Lifetime +time is up \(RUN_CONTEXT_DEADLINE\)$/ms,
     );
   });
 

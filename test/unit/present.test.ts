@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { assessExposure } from '../../src/at-risk/exposure';
 import { composeWithoutFolder } from '../../src/context/compose';
-import { atRiskSummary, describeItem } from '../../src/present/at-risk';
+import { atRiskSummary, describeItem, GROUP_LABELS, holdReason } from '../../src/present/at-risk';
 import { capabilityRows, resourceRows } from '../../src/present/capability-rows';
 import { environmentItem } from '../../src/present/environment-item';
 import { copiesText } from '../../src/present/headline';
@@ -64,7 +64,9 @@ describe('the repository item', () => {
 });
 
 describe('the environment item', () => {
-  const atRisk = (count, isComplete = true) => ({ alarm: { count, isComplete, losesIgnored: true } });
+  const atRisk = (count, isComplete = true) => ({
+    alarm: { count, doomed: count, isComplete, losesIgnored: true },
+  });
   const copying = (state, uncopied = null) => ({
     ...atRisk(3),
     copies: { state, label: '/persist', problem: 'It is full', copiedAt: NOW, uncopied },
@@ -86,6 +88,16 @@ describe('the environment item', () => {
     ['$(history) Codespace', CODESPACE],
     ['$(history) Container', { files: ['/.dockerenv'], mounts: [LAYER] }],
     ['$(watch) Slurm job · 2h', endsIn(125)],
+    [
+      '$(warning) Slurm job · 2 at risk · 2h warning',
+      endsIn(125),
+      { alarm: { count: 2, doomed: 0, mayEndWithPlace: true, isComplete: true } },
+    ],
+    [
+      '$(watch) Slurm job · 2 at risk · 2h',
+      endsIn(125),
+      { alarm: { count: 2, doomed: 0, isComplete: true } },
+    ],
     ['$(watch) Slurm job · 3d', endsIn(4320)],
     ['$(watch) Slurm job · 10m error', endsIn(10)],
     ['$(watch) Temporary', { mounts: [mount('/', 'tmpfs')], settings: { persistentPaths: ['/'] } }],
@@ -125,12 +137,27 @@ describe('the capability rows', () => {
     const rows = capabilityRows(sceneOf(CODESPACE));
     assert.deepEqual(
       rows.map(({ label }) => label),
-      ['Persistent disk', 'Browser', 'Lifetime', 'Helpers', 'Temp folder', 'Network'],
+      ['Persistent disk', 'Browser', 'Lifetime', 'Background jobs', 'Temp folder', 'Network'],
     );
     assert.deepEqual(
       [rows[0].value, rows[0].brief, rows[0].mood],
-      ['only until it is rebuilt', undefined, 'bad'],
+      ['only until it is rebuilt', undefined, 'limited'],
     );
+  });
+
+  it('name what ends the place', () => {
+    const job = { env: { SLURM_JOB_ID: '1', SLURM_JOB_END_TIME: String(NOW / 1000 + 720) } };
+    const lifetimes = [job, CODESPACE, SANDBOX, {}].map((row) => capabilityRows(sceneOf(row))[2]);
+    assert.deepEqual(
+      lifetimes.map(({ value, brief, mood }) => [value, brief, mood]),
+      [
+        ['12m left', 'SLURM_JOB_END_TIME', 'limited'],
+        ['stops if idle, deleted if unused', undefined, 'limited'],
+        ['hours', 'until the session ends', 'limited'],
+        ['persistent', 'no limit seen', 'good'],
+      ],
+    );
+    assert.match(lifetimes[1].sentence, /30 idle min.*deleted after 30 unused days.*told "persistent"/);
   });
 
   it("show a limit beside the host's figure, and an unreadable one as unknown", () => {
@@ -148,14 +175,12 @@ describe('the capability rows', () => {
 describe('the panel', () => {
   const html = (row, shown = {}) => panelHtml(sceneOf(row, shown), 'panel.css', 'https://host');
 
-  it('marks the deciding reason among those that are on, and says how each goes off', () => {
+  it('lists the reasons that are on above the grid, folds the others away, and says how each goes off', () => {
     const page = html({ env: { OX_EPHEMERAL: '1', DEVIN_TASK_ID: '1' }, settings: { ephemeral: true } });
-    assert.deepEqual(page.match(/(?<=: (<b>)?)(yes[^<]*|no)(?=<)/g), [
-      'yes, the main reason',
-      'no',
-      'yes',
-      'no',
-      'yes',
+    const namesIn = (part) => part.match(/(?<=<code title="[^"]*">\()[^)]*/g);
+    assert.deepEqual(page.split('<table').map(namesIn), [
+      ['OX_EPHEMERAL', 'DEVIN_TASK_ID', 'runContext.ephemeral'],
+      ['CLAUDE_CODE_REMOTE'],
     ]);
     assert.match(page, /DEVIN_TASK_ID<\/code> comes from the place itself/);
     assert.match(
@@ -164,16 +189,36 @@ describe('the panel', () => {
     );
   });
 
+  it('says why the mode is off where files are lost all the same', () => {
+    const rows = [
+      CODESPACE,
+      { env: { GITHUB_ACTIONS: 'true', RUNNER_ENVIRONMENT: 'github-hosted' } },
+      { settings: { temporaryPaths: ['~/widget/data'] } },
+      { mounts: [mount('/', 'tmpfs')] },
+    ];
+    assert.deepEqual(
+      rows.map((row) => /It is off, because (.*?)\./.exec(html(row))[1]),
+      [
+        'a stop keeps your files',
+        'tools can use the disk until the job ends',
+        'only some folders are temporary',
+        'tools can use the disk until this place stops',
+      ],
+    );
+  });
+
   it('never calls an unknown place safe', () => {
-    assert.match(html({}), /Nothing suggests.*CI and Codespaces/s);
+    assert.match(html({}), /Nothing suggests.*off, because nothing marks/s);
     assert.match(html({ env: { CODER: 'true' } }), /<h1[^>]*>Files here may be lost/);
   });
 
-  it('has one button, which is Rescue once copies are on', () => {
+  it('has one button, which follows the safety copies', () => {
     const buttons = (page) => page.match(/(?<=role="button"[^>]*>)[^<]*/g);
     assert.deepEqual(
-      [html(SANDBOX), html(SANDBOX, { copies: { state: 'current', label: '/persist' } })].map(buttons),
-      [['Turn On Safety Copies'], ['Rescue Work…']],
+      [undefined, 'current', 'failed'].map((state) =>
+        buttons(html(SANDBOX, { copies: state && { state, label: '/persist' } })),
+      ),
+      [['Turn On Safety Copies'], ['Show Safety Copies'], ['Copy Elsewhere…']],
     );
   });
 
@@ -256,7 +301,26 @@ describe('the words for work at risk', () => {
       commits: [{}],
     };
     assert.equal(summary(site), '2 at risk: 1 of them lost when this place is rebuilt.');
-    assert.equal(summary(site, [], { isCopied: true }), '2 not pushed.');
+    assert.deepEqual(
+      [0, 1].map((uncopied) => summary(site, [], { uncopied })),
+      ['2 not pushed.', '1 at risk: in no safety copy.'],
+    );
+  });
+
+  it('do not call a commit unpushed when its only remote is lost too', () => {
+    const withRemotes = (...lost) => ({
+      git: { repository: { commonDir: '/tmp/w.git' }, remotes: lost.map((isLost) => ({ isLost })) },
+      commits: [{ source: 'main' }],
+    });
+    const exposureOf = (site) => assessExposure({ sites: [{ ...EMPTY, ...site }], problems: [] }, place);
+    assert.deepEqual(
+      [withRemotes(true), withRemotes(true, false), withRemotes()].map(
+        (site) => GROUP_LABELS[exposureOf(site).groups[0].kind],
+      ),
+      ['Commits whose remote is lost too', 'Unpushed commits', 'Unpushed commits'],
+    );
+    assert.equal(summary(withRemotes(true), [], { uncopied: 0 }), '1 on no remote that lasts.');
+    assert.match(holdReason(exposureOf(withRemotes(true)), place), /only remote is lost/);
   });
 
   it('never say "nothing" when they cannot tell', () => {

@@ -26,7 +26,10 @@ const SURFACE = {
   exports: () => Object.keys(createRequire(__filename)(built('src/core'))),
   entryPoints: () => [...Object.keys(bin), ...Object.keys(entryPoints)],
   commands: () => contributes.commands.map(({ command }) => command),
-  views: () => contributes.views.runContext.map(({ id }) => id),
+  views: () =>
+    Object.values(contributes.views)
+      .flat()
+      .map(({ id }) => id),
   settings: () => Object.keys(contributes.configuration.properties),
   tools: () => contributes.languageModelTools.map(({ name }) => name),
   flags: () =>

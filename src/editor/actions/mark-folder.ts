@@ -1,4 +1,4 @@
-// "This is wrong": a person says what becomes of a folder, and the setting is written for them.
+// A person says what becomes of a folder, and the setting is written for them.
 import type { Place } from '../../place/place';
 import { describeFate } from '../../present/headline';
 import { escapeIcons } from '../../system/text';
@@ -41,7 +41,7 @@ async function chooseFolder(place: Place): Promise<string | undefined> {
   ];
   const choice = await vscode.window.showQuickPick(choices, {
     title: TITLE,
-    placeHolder: 'Which folder is shown wrongly?',
+    placeHolder: 'Which folder do you know to be kept, or temporary?',
   });
   return choice && (choice.path ?? pickFolder(TITLE));
 }

@@ -1,4 +1,4 @@
-import { atRiskSummary } from '../../present/at-risk';
+import { atRiskSummary, countAtRisk } from '../../present/at-risk';
 import { copiesText } from '../../present/headline';
 import type { Scene } from '../../present/scene';
 import { vscode } from '../vscode';
@@ -17,11 +17,11 @@ export function registerAtRiskView(state: WindowState): vscode.Disposable {
   let drawn: unknown[] = [];
   const draw = (scene: Scene) => {
     const { exposure, monitor } = state.atRisk;
-    const { place, alarm, copies } = scene;
+    const { place, copies } = scene;
     const standing = {
       unsaved: state.unsaved.length,
       isPending: monitor?.isPending,
-      isCopied: copies?.uncopied === 0,
+      uncopied: copies?.uncopied,
     };
     // The view can be five rows high, so a long path gives only its end here.
     const brief = copies && { ...copies, label: copies.label.replace(/^.{8,}?(?=[\\/].{6,20}$)/, '…') };
@@ -30,7 +30,7 @@ export function registerAtRiskView(state: WindowState): vscode.Disposable {
       : 'Checking…';
     // In the title, the word moves no row while it comes and goes.
     view.description = monitor?.isPending ? 'checking…' : undefined;
-    const count = Math.min(alarm?.count ?? 0, copies?.uncopied ?? Infinity);
+    const count = countAtRisk(scene);
     view.badge = count > 0 ? { value: count, tooltip: `${count} at risk` } : undefined;
 
     const sources = [

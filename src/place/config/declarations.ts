@@ -40,7 +40,7 @@ export interface Declarations {
   ephemeral: string | null;
   rules: DeclaredRule[];
   /** In milliseconds since 1970. */
-  deadlines: number[];
+  deadlines: { time: number; source: string }[];
   safetyCopies: SafetyCopySettings;
 }
 
@@ -97,7 +97,11 @@ function keysFor(declared: Declarations, reading: Reading): Map<string, Key> {
     ['rules', rules((value) => values.readRule(value, reading))],
     [
       'deadline',
-      { field: 'deadline', apply: (value) => declared.deadlines.push(values.readTime(value, reading.now)) },
+      {
+        field: 'deadline',
+        apply: (value, source) =>
+          declared.deadlines.push({ time: values.readTime(value, reading.now), source }),
+      },
     ],
     ['safetyCopies.to', { apply: (value) => (copies.to = values.readDestination(value, reading)) }],
     ['safetyCopies.maxSize', { apply: (value) => (copies.maxSize = values.readSize(value)) }],

@@ -35,6 +35,7 @@ export const CLOUD_SHELLS: readonly Venue[] = [
       },
       { ...ALL_LOST, why: 'Nothing outside the home folder outlasts a session.' },
     ],
+    ends: 'stops when idle',
     defaults: 'Stops after 20 to 30 idle min; home is deleted after 120 unused days.',
     sources: ['https://docs.aws.amazon.com/cloudshell/latest/userguide/limits.html'],
   },

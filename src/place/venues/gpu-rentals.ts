@@ -47,6 +47,7 @@ export const GPU_RENTALS: readonly Venue[] = [
       },
       { stop: 'kept', delete: 'lost', why: 'A stop keeps the disk. Destroying the instance erases it.' },
     ],
+    ends: 'until the rental ends',
     defaults: 'May be deleted 48 h after the rental ends.',
     sources: [
       'vast-ai/docs: guides/instances/manage-instances.mdx',

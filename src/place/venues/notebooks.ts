@@ -65,7 +65,7 @@ export const NOTEBOOKS: readonly Venue[] = [
       },
       { ...ALL_LOST, why: 'The machine is deleted; only what is in Drive stays.', secondHand: true },
     ],
-    defaults: 'Ends after 12 h on the free tier, by report. Colab Enterprise stops after 180 idle min.',
+    defaults: 'Users report that the free tier ends after 12 h. Colab Enterprise stops after 180 idle min.',
     sources: [
       'https://research.google.com/colaboratory/faq.html',
       'https://cloud.google.com/colab/docs/idle-shutdown',
@@ -114,6 +114,7 @@ export const NOTEBOOKS: readonly Venue[] = [
         why: "This is up to the hub's owner. The usual Kubernetes set-up keeps /home/jovyan alone.",
       },
     ],
+    ends: 'may stop when idle',
     defaults: 'The Helm chart stops a server after 1 idle h.',
     sources: ['jupyterhub/zero-to-jupyterhub-k8s: docs/source/jupyterhub/customizing/user-environment.md'],
   },

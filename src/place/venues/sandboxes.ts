@@ -16,7 +16,7 @@ export const SANDBOXES: readonly Venue[] = [
     lifetime: 'hours',
     events: SESSION,
     rules: [
-      { stop: 'lost', why: 'The machine is taken back, and reopening gives another.' },
+      { stop: 'lost', why: 'The machine is deleted after the session. Reopening it starts a new one.' },
       { ...ALL_LOST, why: 'Every session begins with a new machine and a new clone.' },
     ],
     sources: ['https://code.claude.com/docs/en/claude-code-on-the-web'],
@@ -49,7 +49,7 @@ export const SANDBOXES: readonly Venue[] = [
     lifetime: 'minutes',
     events: SESSION,
     rules: [{ ...ALL_LOST, why: 'Only pushed commits outlast the session.' }],
-    defaults: 'Ends after 59 min, by report.',
+    defaults: 'Users report that it ends after 59 min.',
     sources: ['github/docs: content/copilot/reference/hooks-reference.md'],
   },
   {
@@ -113,6 +113,7 @@ export const SANDBOXES: readonly Venue[] = [
       },
       { delete: 'lost', why: 'Deleting a sandbox removes its data.' },
     ],
+    ends: 'stops when idle',
     defaults: 'Stops after 15 idle min; archived 7 days later.',
     sources: [
       'https://github.com/daytonaio/daytona/blob/v0.190.0/apps/docs/src/content/docs/en/sandboxes.mdx',

@@ -90,6 +90,8 @@ export interface Venue {
   isPod?: true;
   events?: Partial<Record<StorageEvent, keyof typeof EVENTS>>;
   rules: Rule[];
+  /** What ends it, in the few words that a row has room for. `defaults` has the figures. */
+  ends?: string;
   defaults?: string;
   /** Where the facts come from: a URL, or `owner/repository: path` on GitHub. */
   sources: string[];
