@@ -131,13 +131,14 @@ export async function historyView() {
       const tab = page.locator('.part.panel .composite-bar .action-item', { hasText: 'History' });
       opening.push(await timeUntil(tab, 'scratch-999', '.monaco-list-row'));
     }
+    await bench.enlargeBottomPanel();
     const rows = bench.pane('History').locator('.monaco-list-row');
     for (let count = 0; count < 7; count++) {
-      const copy = rows.filter({ hasText: `scratch-${980 + count * 2} and` }).first();
+      const copy = rows.filter({ hasText: `scratch-${990 + count} and` }).first();
       await copy.locator('.monaco-tl-twistie').click();
       const file = rows.and(page.locator('[aria-level="3"]')).filter({ hasText: 'file.txt' });
       comparing.push(
-        await timeUntil(file.locator('.label-name'), String(980 + count * 2), '.editor.original .view-line'),
+        await timeUntil(file.locator('.label-name'), String(990 + count), '.editor.original .view-line'),
       );
       await copy.locator('.monaco-tl-twistie').click();
     }

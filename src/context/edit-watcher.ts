@@ -10,6 +10,8 @@ import type { CaptureInputs } from './capture';
 
 /** Asking git what it ignores costs as much as a status, and is less urgent than one. */
 const REVIEW_PACE: Pace = { settleMs: 300, minRestMs: 500, restFactor: 14 };
+/** Writing one large file gives thousands of events, which need only one report. */
+const REPORT_PACE: Pace = { settleMs: 0, minRestMs: 40, restFactor: 0 };
 /** So many new folders may be an install or a build, which git is likely to ignore. */
 const GROWTH_WORTH_A_REVIEW = 200;
 /** Where git does not say what is ignored, these are passed over. */
@@ -28,7 +30,10 @@ export class EditWatcher {
   private readonly ignored = new Map<string, Promise<IgnoredFolders>>();
   private readonly abort = new AbortController();
   private readonly reviews = new Pacer(() => this.review(), REVIEW_PACE);
-  private readonly gitFiles = new PathWatcher(() => this.rulesChanged());
+  private readonly unreported = new Set<string | undefined>();
+  private readonly reports = new Pacer(() => this.report(), REPORT_PACE);
+  /** The index is among these, since a folder stops being ignored when a file in it gets tracked. */
+  private readonly gitFiles = new PathWatcher(() => this.reviews.request());
   private readonly tree: TreeWatcher;
   private reviewedWatchCount = 0;
 
@@ -57,14 +62,9 @@ export class EditWatcher {
     return this.tree.isWatching(dirname(path));
   }
 
-  /** What git ignores may have changed, as it does when an ignored file gets tracked. */
-  rulesChanged(): void {
-    this.reviews.request();
-  }
-
   dispose(): void {
     this.abort.abort();
-    for (const part of [this.reviews, this.gitFiles, this.tree]) part.dispose();
+    for (const part of [this.reviews, this.reports, this.gitFiles, this.tree]) part.dispose();
   }
 
   private get hasGrown(): boolean {
@@ -73,8 +73,16 @@ export class EditWatcher {
 
   private handle(path: string | undefined): void {
     if (path === undefined) this.reviewedWatchCount ||= this.tree.watchCount;
-    if (this.hasGrown || ['.gitignore', '.git'].includes(basename(path ?? ''))) this.rulesChanged();
-    this.onChange(path);
+    if (this.hasGrown || ['.gitignore', '.git'].includes(basename(path ?? ''))) this.reviews.request();
+    this.unreported.add(path);
+    this.reports.request();
+  }
+
+  private report(): Promise<void> {
+    const paths = [...this.unreported];
+    this.unreported.clear();
+    for (const path of paths) this.onChange(path);
+    return Promise.resolve();
   }
 
   private async mayHoldWork(folder: string): Promise<boolean> {
@@ -108,6 +116,7 @@ export class EditWatcher {
   /** Renews the watches of each folder that git has begun or ceased to ignore. */
   private async review(): Promise<void> {
     const { hasGrown, tree, root } = this;
+    const outdated: string[] = [];
     await this.watchGitFiles();
     for (const [top, answer] of this.ignored) {
       const before = await answer;
@@ -116,10 +125,12 @@ export class EditWatcher {
       const now = await this.askGit(top);
       this.ignored.set(top, Promise.resolve(now));
       if (top !== root && !existsSync(join(top, '.git'))) this.ignored.delete(top);
-      if (!before !== !now) tree.renew(top);
+      if (!before !== !now) outdated.push(top);
       for (const folder of new Set([...(before ?? []), ...(now ?? [])]))
-        if (before?.has(folder) !== now?.has(folder)) tree.renew(folder);
+        if (before?.has(folder) !== now?.has(folder)) outdated.push(folder);
     }
+    // The watches that are let go may be enough for the folders that had none.
+    for (const folder of tree.isIncomplete && outdated.length > 0 ? [root] : outdated) tree.renew(folder);
     if (hasGrown || tree.watchCount < this.reviewedWatchCount) this.reviewedWatchCount = tree.watchCount;
     if (!tree.isWatching(root) && existsSync(root)) tree.renew(root);
   }

@@ -3,9 +3,8 @@ import { basename, dirname, join } from 'node:path';
 import { attempt, attemptOr, Fault, isAbsence } from './fault';
 import { forEachInSlices } from './time-slices';
 
-/** The system drops events once its queue is full, and Node does not say so. This many in a row may mean that. */
+/** The system drops events once its queue is full, and Node does not say so. This many at once may mean that. */
 const BURST_EVENTS = 2000;
-const BURST_ENDS_MS = 200;
 /** Node puts this in the place of bytes that are no UTF-8, so a name with it is not the file's. */
 const UNDECODED = '\uFFFD';
 
@@ -39,7 +38,7 @@ export class TreeWatcher {
   private isDisposed = false;
   private version?: string;
   private events = 0;
-  private calm?: NodeJS.Timeout;
+  private endOfTurn?: NodeJS.Immediate;
 
   constructor(
     private readonly root: string,
@@ -74,7 +73,7 @@ export class TreeWatcher {
   dispose(): void {
     this.isDisposed = true;
     this.unvisited.clear();
-    clearTimeout(this.calm);
+    clearImmediate(this.endOfTurn);
     this.close(this.root);
   }
 
@@ -134,12 +133,12 @@ export class TreeWatcher {
     this.listener.onChange(path);
   }
 
+  /** Node empties the system's queue in one turn of the event loop. */
   private countEvent(): void {
-    this.events++;
-    clearTimeout(this.calm);
-    this.calm = setTimeout(() => {
+    if (this.events++ > 0) return;
+    this.endOfTurn = setImmediate(() => {
       if (this.events > BURST_EVENTS) this.renew(this.root);
       this.events = 0;
-    }, BURST_ENDS_MS);
+    });
   }
 }

@@ -311,9 +311,18 @@ export class Workbench {
     await this.pane('History').waitFor();
   }
 
+  /** Drags the top of the bottom panel up, since a list draws only the rows that fit. */
+  async enlargeBottomPanel() {
+    const { x, y, width } = await this.page.locator('.part.panel').boundingBox();
+    await this.page.mouse.move(x + width / 2, y);
+    await this.page.mouse.down();
+    await this.page.mouse.move(x + width / 2, 220, { steps: 4 });
+    await this.page.mouse.up();
+  }
+
   /** Collapses the other views, since a list draws only the rows that fit. */
   async showOnly(...titles) {
-    if (titles.includes('History')) return this.openHistory();
+    if (titles.includes('History')) return this.openHistory().then(() => this.enlargeBottomPanel());
     await this.openSidebar();
     for (const title of ['Ephemeral Mode', 'At Risk', 'Capabilities']) {
       const header = this.pane(title).locator('.pane-header');

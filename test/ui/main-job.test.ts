@@ -24,11 +24,8 @@ describe('the main job', () => {
       assert.match(await bench.item('repository').getAttribute('aria-label'), /widget, main, clean/);
       git.run(repo, 'switch', '-qc', 'feature/x');
       await shows('feature/x');
-      await bench.changeUntil(
-        () => write(repo, { 'src/index.js': 'edited\n' }),
-        'repository',
-        /feature\/x\*/,
-      );
+      write(repo, { 'src/index.js': 'edited\n' });
+      await shows('feature/x*');
       git.run(repo, 'commit', '-qam', 'edit');
       await shows('feature/x');
       await bench.page.evaluate("document.hasFocus = () => false; window.dispatchEvent(new Event('blur'))");

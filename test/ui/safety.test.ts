@@ -148,6 +148,7 @@ describe('safety copies in the editor', () => {
       assert.equal(readIn(fresh.repo, 'new.txt'), 'new\n');
       await becomes(() => bench.itemText('environment'), 'Sandbox · 1 at risk');
       await bench.press('Restored', 'Keep Copying There');
+      await bench.openSidebar();
       await bench.panel().getByText('Turn off').waitFor();
     },
   );

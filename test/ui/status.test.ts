@@ -80,7 +80,8 @@ describe('the status bar', () => {
     async (bench, { repo }) => {
       await bench.open({ folder: bench.machine.inside('/home/dev/widget/src') });
       await shows(bench, /^widget · main ·/);
-      await bench.changeUntil(() => write(repo, { 'extra.txt': '' }), 'repository', /main\*/);
+      write(repo, { 'extra.txt': '' });
+      await shows(bench, /main\*/);
       write(bench.machine.outside('/home/dev/.config/git'), { ignore: 'extra.txt\n' });
       await bench.command('Run Context: Refresh');
       await shows(bench, /main ·/);

@@ -33,7 +33,7 @@ class WorkTreeEdits {
 
   constructor(
     realFolder: string,
-    private place: Place,
+    public place: Place,
   ) {
     const inputs = () => ({ place: this.place, git: gitOptions() });
     if (process.platform === 'linux')
@@ -61,12 +61,6 @@ class WorkTreeEdits {
       watcher.onDidCreate(changed),
       watcher.onDidDelete(changed),
     ];
-  }
-
-  /** A new place comes with focus and Refresh, which also cover an ignore file outside the repository. */
-  follow(place: Place): void {
-    if (place !== this.place) this.own?.rulesChanged();
-    this.place = place;
   }
 
   dispose(): void {
@@ -103,7 +97,7 @@ export class WorkTreeWatchers implements vscode.Disposable {
       shared.set(folder, edits);
       this.watched.set(folder, edits);
       edits.listeners.add(this.onChange);
-      edits.follow(place);
+      edits.place = place;
     }
   }
 
