@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CheckoutCopies } from '../src/safety/checkout-copies';
-import { Copier } from '../src/safety/copier';
+import { CheckoutCopies } from '../src/safety/checkout/copies';
+import { Copier } from '../src/safety/copying/copier';
 import { write } from '../test/support/environment';
 import { PLACES, project } from '../test/support/places';
 import { optionsFor } from '../test/support/rescue';

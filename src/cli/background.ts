@@ -12,12 +12,12 @@ import {
   logOf,
   stopBackground,
   waitUntil,
-} from '../safety/background';
-import { CheckoutCopies } from '../safety/checkout-copies';
-import { Copier } from '../safety/copier';
+} from '../safety/copying/background';
+import { CheckoutCopies } from '../safety/checkout/copies';
+import { Copier } from '../safety/copying/copier';
 import { proposeFolders, proposeLocalFolder } from '../safety/destinations/proposals';
-import { knownAddress, Presence } from '../safety/presence';
-import { copiesStatus } from '../safety/status';
+import { knownAddress, Presence } from '../safety/checkout/presence';
+import { copiesStatus } from '../safety/copying/status';
 import { Key } from '../safety/store/key';
 import { errorMessage } from '../system/fault';
 import { withLock } from '../system/lock';

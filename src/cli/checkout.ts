@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import type { ScanOptions } from '../at-risk/look';
 import type { DestinationAddress } from '../place/config/values';
-import { checkoutTop } from '../safety/checkout-top';
-import { knownAddress } from '../safety/presence';
+import { checkoutTop } from '../safety/checkout/top';
+import { knownAddress } from '../safety/checkout/presence';
 import { localCopiesFolder } from '../system/state-folder';
 import { scanOptions, type Console } from './console';
 import { destinationOption } from './values';

@@ -1,6 +1,6 @@
 // The line on safety copies in the command's first answer. It uses no network.
 import { proposeFolders } from '../safety/destinations/proposals';
-import { Presence } from '../safety/presence';
+import { Presence } from '../safety/checkout/presence';
 import { sourceAddress, type Checkout } from './checkout';
 
 export async function copiesLine(checkout: Checkout): Promise<string> {

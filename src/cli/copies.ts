@@ -1,8 +1,8 @@
 // What the commands that read safety copies share: the listing, and the copy or path that is meant.
 import { basename, dirname, join, resolve } from 'node:path';
-import { CheckoutCopies } from '../safety/checkout-copies';
-import { Copier } from '../safety/copier';
-import { pathInCopy } from '../safety/copy-paths';
+import { CheckoutCopies } from '../safety/checkout/copies';
+import { Copier } from '../safety/copying/copier';
+import { pathInCopy } from '../safety/checkout/paths';
 import { Listing, type Copy } from '../safety/history/listing';
 import { parseMoment } from '../safety/history/moment';
 import { copyAt } from '../safety/history/rows';

@@ -4,7 +4,7 @@ import { requireFolder } from '../library/session';
 import { minutesLeft } from '../place/countdown';
 import { formatSnapshot, isFormat, needsStatus } from '../present/formats';
 import { snapshotText } from '../present/terminal';
-import { checkoutTop } from '../safety/checkout-top';
+import { checkoutTop } from '../safety/checkout/top';
 import { UsageError, type Call } from './arguments';
 import { paintFor, print, printJson, scanOptions, type Console } from './console';
 import { copiesLine } from './copies-line';

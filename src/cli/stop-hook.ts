@@ -1,6 +1,6 @@
 // `at-risk --hook`: holds a coding agent once, where stopping would lose work.
 import { holdReason } from '../present/at-risk';
-import { checkBeforeStop, type StopCheck } from '../safety/stop-check';
+import { checkBeforeStop, type StopCheck } from '../safety/copying/stop-check';
 import { readHookCall } from './agents';
 import type { Call } from './arguments';
 import { checkoutAt } from './checkout';

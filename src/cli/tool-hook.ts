@@ -2,9 +2,9 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startInBackground } from '../git/runner';
-import { CheckoutCopies } from '../safety/checkout-copies';
-import { Copier } from '../safety/copier';
-import { knownAddress } from '../safety/presence';
+import { CheckoutCopies } from '../safety/checkout/copies';
+import { Copier } from '../safety/copying/copier';
+import { knownAddress } from '../safety/checkout/presence';
 import { tryLock } from '../system/lock';
 import { BACKGROUND_JOB } from '../system/variables';
 import { readHookCall } from './agents';

@@ -1,6 +1,6 @@
 // Says whether a folder of safety copies holds work for this checkout.
 import { plural } from '../present/words';
-import { CheckoutCopies } from '../safety/checkout-copies';
+import { CheckoutCopies } from '../safety/checkout/copies';
 import { DestinationMissing } from '../safety/destinations/destination';
 import { Listing } from '../safety/history/listing';
 import { waitingWork } from '../safety/history/offers';

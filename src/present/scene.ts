@@ -1,6 +1,6 @@
 import type { Alarm } from '../at-risk/watch';
 import type { Place } from '../place/place';
-import type { Coverage } from '../safety/coverage';
+import type { Coverage } from '../safety/copying/coverage';
 import type { Snapshot } from '../snapshot';
 
 /** All that a view may know. Every view is drawn from the same one, so that no two disagree. */

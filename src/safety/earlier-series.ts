@@ -2,7 +2,7 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { whenAbsent } from '../system/fault';
-import type { CheckoutCopies } from './checkout-copies';
+import type { CheckoutCopies } from './checkout/copies';
 import type { Ledger, PinnedLoss } from './store/ledger';
 import { FolderStore } from './store/local-store';
 import { isEncrypted, seriesFolder } from './store/names';

@@ -8,7 +8,7 @@ import { summarize } from '../../src/rescue/restore/restore';
 import { Listing } from '../../src/safety/history/listing';
 import { wayBackOf } from '../../src/safety/history/offers';
 import { unrestoredWork } from '../../src/safety/history/unrestored';
-import { Presence } from '../../src/safety/presence';
+import { Presence } from '../../src/safety/checkout/presence';
 import { built } from '../support/built';
 import { scratch, write } from '../support/environment';
 import { scriptedGit } from '../support/fake-git';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { CheckoutCopies } from '../../src/safety/checkout-copies';
-import { Copier } from '../../src/safety/copier';
-import { Presence } from '../../src/safety/presence';
+import { CheckoutCopies } from '../../src/safety/checkout/copies';
+import { Copier } from '../../src/safety/copying/copier';
+import { Presence } from '../../src/safety/checkout/presence';
 import { cliInProcess, cliJson } from './cli';
 import { sandbox, scratch, write } from './environment';
 import { git } from './git';

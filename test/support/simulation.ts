@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { DestinationFull } from '../../src/safety/destinations/destination';
 import { Listing } from '../../src/safety/history/listing';
 import { chooseSeries, wayBackOf } from '../../src/safety/history/offers';
-import { lossBetween, pinOn, vanishedFiles, wayBackAfter } from '../../src/safety/losses';
+import { lossBetween, pinOn, vanishedFiles, wayBackAfter } from '../../src/safety/steps/losses';
 import { readRuns } from '../../src/safety/store/assemble';
 import { readableOf } from '../../src/safety/store/content';
 import { emptyLedger, isStoredIn, partsIn } from '../../src/safety/store/ledger';

@@ -2,8 +2,8 @@
 import { headline } from '../../present/headline';
 import type { Scene } from '../../present/scene';
 import { asSentence } from '../../present/words';
-import { offerKey, shouldOffer } from '../../safety/consent';
-import { Copier } from '../../safety/copier';
+import { offerKey, shouldOffer } from '../../safety/copying/consent';
+import { Copier } from '../../safety/copying/copier';
 import { vscode } from '../vscode';
 import { isRemoteWindow, updateSetting } from '../window/settings';
 import type { WindowState } from '../window/window-state';

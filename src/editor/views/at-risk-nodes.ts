@@ -4,7 +4,7 @@ import type { Place } from '../../place/place';
 import { describeItem, GROUP_LABELS, GROUP_NOTES } from '../../present/at-risk';
 import { gapLabel } from '../../present/history';
 import { pathOf } from '../../rescue/pack/selection';
-import { gapFor } from '../../safety/coverage';
+import { gapFor } from '../../safety/copying/coverage';
 import { visible } from '../../system/text';
 import type { Warning } from '../../system/warning';
 import { vscode } from '../vscode';

@@ -1,7 +1,7 @@
 // The files of safety copies as read-only files, so that images and notebooks open in their own editors too.
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { pathOnDisk, shownPath } from '../../safety/copy-paths';
+import { pathOnDisk, shownPath } from '../../safety/checkout/paths';
 import { withComparison, type Comparison } from '../../safety/history/compare';
 import { Listing } from '../../safety/history/listing';
 import type { Version } from '../../safety/history/versions';

@@ -9,7 +9,7 @@ import {
   waitingSentence,
 } from '../../present/history';
 import { capitalised, clockTime, localDay, someOf } from '../../present/words';
-import { pathInCopy } from '../../safety/copy-paths';
+import { pathInCopy } from '../../safety/checkout/paths';
 import { describeRow, isLoss, lostIn, rowsOf, rowTimes, type Row } from '../../safety/history/rows';
 import { openPins } from '../../safety/store/ledger';
 import { groupBy } from '../../system/lists';

@@ -1,5 +1,5 @@
 import type { DestinationAddress } from '../../place/config/values';
-import type { Consent } from '../../safety/consent';
+import type { Consent } from '../../safety/copying/consent';
 import { vscode } from '../vscode';
 
 /** Besides the consent: the destinations that the user chose, the latest first, and the copies that they do not want offered. */

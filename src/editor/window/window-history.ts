@@ -1,6 +1,6 @@
 import type { ScanOptions } from '../../at-risk/look';
 import type { DestinationAddress } from '../../place/config/values';
-import { CheckoutCopies } from '../../safety/checkout-copies';
+import { CheckoutCopies } from '../../safety/checkout/copies';
 import type { ClientStore } from '../../safety/destinations/computer';
 import { DestinationMissing } from '../../safety/destinations/destination';
 import { knownDestinations } from '../../safety/destinations/known';

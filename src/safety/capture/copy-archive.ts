@@ -7,7 +7,7 @@ import { statsOf, TOO_BIG, unreadable, withSource } from '../../rescue/pack/copy
 import type { Archive, Copy, CopyProgress, Opened, Problem, Source } from '../../rescue/pack/copy-file';
 import { Fault, isAbsence, toFault } from '../../system/fault';
 import { stampOf } from '../../system/stamp';
-import { pathInCopy } from '../copy-paths';
+import { pathInCopy } from '../checkout/paths';
 import { readableOf } from '../store/content';
 import { isStoredIn } from '../store/ledger';
 import type { SeriesChange } from '../store/new-copy';

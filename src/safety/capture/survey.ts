@@ -10,7 +10,7 @@ import { relativeBytes } from '../../system/bytes';
 import { groupBy, sumOf } from '../../system/lists';
 import { stampOf } from '../../system/stamp';
 import { forEachInSlices } from '../../system/time-slices';
-import { pathInCopy, pathOnDisk } from '../copy-paths';
+import { pathInCopy, pathOnDisk } from '../checkout/paths';
 import { isStoredIn, usablePieces, type Ledger } from '../store/ledger';
 import { LARGE_FILE, type Entry } from '../store/record';
 import { onlyGrew } from './read-version';

@@ -7,7 +7,7 @@ import { scanAtRisk } from '../../at-risk/scan';
 import { runGit } from '../../git/runner';
 import { readList } from '../../rescue/restore/contents';
 import type { Bytes } from '../../system/bytes';
-import { isAmong, pathInCopy, pathOnDisk, shownPath } from '../copy-paths';
+import { isAmong, pathInCopy, pathOnDisk, shownPath } from '../checkout/paths';
 import type { Copy, Listing, OpenedCopy } from './listing';
 import {
   isSameVersion,

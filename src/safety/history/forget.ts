@@ -1,7 +1,7 @@
 // Removes copies, or ends the offer of a series.
 import type { ForgetResult } from '../../results';
 import { groupBy } from '../../system/lists';
-import { shownPath } from '../copy-paths';
+import { shownPath } from '../checkout/paths';
 import type { ListedSeries } from '../store/catalog';
 import { discard, partsIn } from '../store/ledger';
 import { settledId, type PartName } from '../store/names';

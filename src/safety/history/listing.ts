@@ -2,8 +2,8 @@
 import { Readable } from 'node:stream';
 import { DamagedRescue } from '../../rescue/manifest';
 import { withRescue, type OpenedRescue, type OpenRequest } from '../../rescue/restore/open';
-import type { CheckoutCopies } from '../checkout-copies';
-import { shownPath } from '../copy-paths';
+import type { CheckoutCopies } from '../checkout/copies';
+import { shownPath } from '../checkout/paths';
 import { assemble } from '../store/assemble';
 import { catalogOf, type ListedSeries } from '../store/catalog';
 import type { OldCopy } from '../store/layout-1';

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { companionsOf, databaseOf } from '../../at-risk/databases';
 import { groupBy } from '../../system/lists';
-import { pathOnDisk } from '../copy-paths';
+import { pathOnDisk } from '../checkout/paths';
 import { hasSameContent, isSameVersion, versionAt } from './versions';
 import type { PlacedSite, Version, Versions } from './versions';
 

@@ -2,8 +2,8 @@
 import { runGit } from '../../git/runner';
 import { restoreRescue, type RestoreRequest } from '../../rescue/restore/restore';
 import type { RestoreResult } from '../../results';
-import { pathInCopy } from '../copy-paths';
-import { noteLineage } from '../lineage';
+import { pathInCopy } from '../checkout/paths';
+import { noteLineage } from '../checkout/lineage';
 import { settledId } from '../store/names';
 import type { Copy, Listing, OpenedCopy } from './listing';
 import { wayBackOf } from './offers';

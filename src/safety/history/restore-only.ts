@@ -1,6 +1,6 @@
 import { databaseOf } from '../../at-risk/databases';
 import type { FilesResult } from '../../results';
-import { isAmong, shownPath } from '../copy-paths';
+import { isAmong, shownPath } from '../checkout/paths';
 import { editorsIn } from './compare';
 import type { Copy, Listing } from './listing';
 import { describeFiles, putBack } from './put-back';

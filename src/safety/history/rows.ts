@@ -3,7 +3,7 @@ import pMap from 'p-map';
 import { databaseOf } from '../../at-risk/databases';
 import type { HistoryRow } from '../../results';
 import { groupBy } from '../../system/lists';
-import { isAmong, pathInCopy, shownPath } from '../copy-paths';
+import { isAmong, pathInCopy, shownPath } from '../checkout/paths';
 import type { ListedSeries } from '../store/catalog';
 import { holdsWork, type Entry } from '../store/record';
 import { whenDamaged, type Pin } from '../store/series-reader';

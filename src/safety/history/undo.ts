@@ -1,10 +1,10 @@
 // Brings back what a loss took, and leaves later work alone.
 import pMap from 'p-map';
 import type { UndoResult } from '../../results';
-import type { CheckoutCopies } from '../checkout-copies';
-import { Copier } from '../copier';
+import type { CheckoutCopies } from '../checkout/copies';
+import { Copier } from '../copying/copier';
 import type { CopyInputs } from '../capture/gather';
-import { pathInCopy, shownPath } from '../copy-paths';
+import { pathInCopy, shownPath } from '../checkout/paths';
 import { copyName, seriesFolder } from '../store/names';
 import { pinId } from '../store/new-copy';
 import type { Loss } from '../store/record';

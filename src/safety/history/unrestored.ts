@@ -1,9 +1,9 @@
 // What a window shows until it is dealt with: the work that waits for it, and a fresh loss of its own.
 import { existsSync } from 'node:fs';
 import { isAlreadyThere } from '../../rescue/restore/restore';
-import type { CheckoutCopies } from '../checkout-copies';
-import { readLineage } from '../lineage';
-import { Presence } from '../presence';
+import type { CheckoutCopies } from '../checkout/copies';
+import { readLineage } from '../checkout/lineage';
+import { Presence } from '../checkout/presence';
 import { openLossTimes } from '../store/ledger';
 import { bytesIn } from '../store/room';
 import { whenDamaged } from '../store/series-reader';

@@ -9,7 +9,7 @@ import { readList, type RescuedSite } from '../../rescue/restore/contents';
 import { joinBytes, pathIn, type Bytes } from '../../system/bytes';
 import { attemptOr, unlessAbsent } from '../../system/fault';
 import { hashFile, shortHash } from '../../system/file-hash';
-import { pathInCopy, pathOnDisk } from '../copy-paths';
+import { pathInCopy, pathOnDisk } from '../checkout/paths';
 import type { Copy, OpenedCopy } from './listing';
 
 export interface Version {

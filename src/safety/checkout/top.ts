@@ -1,8 +1,8 @@
 // Which folder is the checkout that holds a given one.
-import { findRepository, type Repository } from '../git/repository';
-import type { Place } from '../place/place';
-import { attemptOr } from '../system/fault';
-import { isInside, nearestExisting } from '../system/paths';
+import { findRepository, type Repository } from '../../git/repository';
+import type { Place } from '../../place/place';
+import { attemptOr } from '../../system/fault';
+import { isInside, nearestExisting } from '../../system/paths';
 
 export function repositoryOf(root: string): Repository | null {
   return attemptOr(null, () => (nearestExisting(root) === root ? findRepository(root) : null));

@@ -1,15 +1,15 @@
 import { rmSync } from 'node:fs';
-import type { ScanOptions } from '../at-risk/look';
-import type { DestinationAddress } from '../place/config/values';
-import type { UnsavedEditor } from '../rescue/pack/pack';
-import { attemptOr } from '../system/fault';
-import type { TimedScan } from './capture/gather';
-import { CheckoutCopies } from './checkout-copies';
-import { checkoutTop } from './checkout-top';
+import type { ScanOptions } from '../../at-risk/look';
+import type { DestinationAddress } from '../../place/config/values';
+import type { UnsavedEditor } from '../../rescue/pack/pack';
+import { attemptOr } from '../../system/fault';
+import type { TimedScan } from '../capture/gather';
+import { CheckoutCopies } from '../checkout/copies';
+import { checkoutTop } from '../checkout/top';
 import { Copier, type CopyOutcome } from './copier';
 import { coverageOf, rootOfEditor, type Coverage } from './coverage';
-import type { ClientStore } from './destinations/computer';
-import { Presence } from './presence';
+import type { ClientStore } from '../destinations/computer';
+import { Presence } from '../checkout/presence';
 import { CopyScheduler, SWEEP_MS, type Occasion } from './scheduler';
 
 export interface WindowInputs extends Pick<ScanOptions, 'place' | 'git'> {

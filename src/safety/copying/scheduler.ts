@@ -1,6 +1,6 @@
-import { errorMessage } from '../system/fault';
-import { Pacer, type Pace } from '../system/pacer';
-import type { CopyInputs } from './capture/gather';
+import { errorMessage } from '../../system/fault';
+import { Pacer, type Pace } from '../../system/pacer';
+import type { CopyInputs } from '../capture/gather';
 import type { Copier, CopyOutcome } from './copier';
 
 /** Resting ten times as long as a copy took keeps endless edits to about a tenth of a core. */

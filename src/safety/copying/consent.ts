@@ -1,6 +1,6 @@
 // Whether safety copies are on, and when to ask.
-import type { DestinationAddress } from '../place/config/values';
-import type { Place } from '../place/place';
+import type { DestinationAddress } from '../../place/config/values';
+import type { Place } from '../../place/place';
 
 /** What the user has answered. It is kept on their own computer, so that it outlives the machine. */
 export interface Consent {

@@ -1,23 +1,23 @@
 // Whether a checkout's work is safe right now. Nothing is written.
-import { assessExposure } from '../at-risk/exposure';
-import type { ScanOptions } from '../at-risk/look';
-import { scanAtRisk } from '../at-risk/scan';
-import type { DestinationAddress } from '../place/config/values';
-import type { CopiesStatus } from '../results';
-import { errorMessage } from '../system/fault';
-import { KEY_VARIABLE } from '../system/variables';
-import { sentencesOf } from '../system/warning';
-import { CheckoutCopies } from './checkout-copies';
+import { assessExposure } from '../../at-risk/exposure';
+import type { ScanOptions } from '../../at-risk/look';
+import { scanAtRisk } from '../../at-risk/scan';
+import type { DestinationAddress } from '../../place/config/values';
+import type { CopiesStatus } from '../../results';
+import { errorMessage } from '../../system/fault';
+import { KEY_VARIABLE } from '../../system/variables';
+import { sentencesOf } from '../../system/warning';
+import { CheckoutCopies } from '../checkout/copies';
 import { Copier } from './copier';
-import { shownPath } from './copy-paths';
-import { DestinationMissing } from './destinations/destination';
-import { Listing } from './history/listing';
-import { waitingWork } from './history/offers';
-import { describeRow } from './history/rows';
-import { changedPaths } from './losses';
-import { Presence } from './presence';
-import { recordsIn } from './store/ledger';
-import { bytesIn } from './store/room';
+import { shownPath } from '../checkout/paths';
+import { DestinationMissing } from '../destinations/destination';
+import { Listing } from '../history/listing';
+import { waitingWork } from '../history/offers';
+import { describeRow } from '../history/rows';
+import { changedPaths } from '../steps/losses';
+import { Presence } from '../checkout/presence';
+import { recordsIn } from '../store/ledger';
+import { bytesIn } from '../store/room';
 
 type Standing = Pick<CopiesStatus, 'current' | 'uncovered' | 'problems'> & Partial<CopiesStatus>;
 

@@ -1,19 +1,19 @@
 // Keeps copying one checkout with no editor: one monitor owns the events and the scan, and the copier takes its result.
 import { rmSync, statSync } from 'node:fs';
-import type { ScanOptions } from '../at-risk/look';
-import type { Scan } from '../at-risk/model';
-import { AtRiskMonitor } from '../at-risk/monitor';
-import { canChangeCount } from '../at-risk/rescan';
-import type { DestinationAddress } from '../place/config/values';
-import { attemptOr } from '../system/fault';
-import { TreeWatcher } from '../system/tree-watcher';
-import type { CopyInputs } from './capture/gather';
-import { CheckoutCopies } from './checkout-copies';
-import { checkoutTop } from './checkout-top';
+import type { ScanOptions } from '../../at-risk/look';
+import type { Scan } from '../../at-risk/model';
+import { AtRiskMonitor } from '../../at-risk/monitor';
+import { canChangeCount } from '../../at-risk/rescan';
+import type { DestinationAddress } from '../../place/config/values';
+import { attemptOr } from '../../system/fault';
+import { TreeWatcher } from '../../system/tree-watcher';
+import type { CopyInputs } from '../capture/gather';
+import { CheckoutCopies } from '../checkout/copies';
+import { checkoutTop } from '../checkout/top';
 import { Copier } from './copier';
-import { Presence, type Role } from './presence';
+import { Presence, type Role } from '../checkout/presence';
 import { CopyScheduler, SWEEP_MS, type CopyStatus, type SchedulerOptions } from './scheduler';
-import { loadAge } from './store/key';
+import { loadAge } from '../store/key';
 
 export interface WatchRequest extends Pick<SchedulerOptions, 'onStatus' | 'onOutcome'> {
   /** The real path of the folder. */

@@ -1,9 +1,9 @@
 // Which of the work at risk is in a safety copy right now.
 import { join } from 'node:path';
-import type { Exposure, Item } from '../at-risk/exposure';
-import { toText } from '../system/bytes';
-import { isInside } from '../system/paths';
-import type { Warning } from '../system/warning';
+import type { Exposure, Item } from '../../at-risk/exposure';
+import { toText } from '../../system/bytes';
+import { isInside } from '../../system/paths';
+import type { Warning } from '../../system/warning';
 import type { CopyStatus } from './scheduler';
 
 export interface Coverage {

@@ -8,12 +8,12 @@ import { attemptOr, toFault } from '../../system/fault';
 import { hashFile, shortHash } from '../../system/file-hash';
 import { groupBy } from '../../system/lists';
 import { stampOf } from '../../system/stamp';
-import { pathInCopy, pathOnDisk } from '../copy-paths';
-import { restagedFiles, vanishedFiles, type Gone } from '../losses';
+import { pathInCopy, pathOnDisk } from '../checkout/paths';
+import { restagedFiles, vanishedFiles, type Gone } from './losses';
 import type { LastCopy, Tip } from '../store/ledger';
 import type { Entry } from '../store/record';
 import { checkedOutFiles } from './checked-out';
-import { discardedEditors } from './editors';
+import { discardedEditors } from '../capture/editors';
 import { SiteHistory } from './site-history';
 
 export interface GoneRequest {

@@ -1,8 +1,8 @@
 // What must hold before a copy may go to a destination. Each failure is thrown, with a sentence for people.
-import { isInside } from '../system/paths';
-import type { CheckoutCopies } from './checkout-copies';
-import { isWithin } from './store/ledger';
-import { SURVEY_LASTS_MS } from './store/room';
+import { isInside } from '../../system/paths';
+import type { CheckoutCopies } from '../checkout/copies';
+import { isWithin } from '../store/ledger';
+import { SURVEY_LASTS_MS } from '../store/room';
 
 function missingKey(reason: string): Error {
   return new Error(

@@ -1,17 +1,17 @@
 // What an agent's stop would lose: the work that is known not to last, and that is neither pushed nor copied.
 import { join, relative } from 'node:path';
-import { assessExposure, type Exposure, type Item } from '../at-risk/exposure';
-import type { ScanOptions } from '../at-risk/look';
-import { looksSecret } from '../at-risk/names';
-import { scanAtRisk } from '../at-risk/scan';
-import { losingEvent } from '../snapshot';
-import { toText } from '../system/bytes';
-import { errorMessage } from '../system/fault';
-import { sentencesOf } from '../system/warning';
-import { CheckoutCopies } from './checkout-copies';
+import { assessExposure, type Exposure, type Item } from '../../at-risk/exposure';
+import type { ScanOptions } from '../../at-risk/look';
+import { looksSecret } from '../../at-risk/names';
+import { scanAtRisk } from '../../at-risk/scan';
+import { losingEvent } from '../../snapshot';
+import { toText } from '../../system/bytes';
+import { errorMessage } from '../../system/fault';
+import { sentencesOf } from '../../system/warning';
+import { CheckoutCopies } from '../checkout/copies';
 import { Copier } from './copier';
 import { coverageOf, gapFor } from './coverage';
-import { knownAddress } from './presence';
+import { knownAddress } from '../checkout/presence';
 
 export interface StopCheck {
   /** Only the items that would be lost. Undefined when there are none. */

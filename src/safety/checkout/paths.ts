@@ -1,6 +1,6 @@
 // A path in a copy starts at the checkout's top, and is encoded as the manifest encodes names, since it need not be UTF-8.
-import { decodeName, encodeName } from '../rescue/manifest';
-import { bytes, pathIn, relativeBytes, toText, type Bytes } from '../system/bytes';
+import { decodeName, encodeName } from '../../rescue/manifest';
+import { bytes, pathIn, relativeBytes, toText, type Bytes } from '../../system/bytes';
 
 /** The path in a copy of `name`, which git gives relative to `folder`. */
 export function pathInCopy(top: string, folder: string, name?: Bytes): string {

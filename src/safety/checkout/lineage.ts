@@ -1,14 +1,14 @@
 // A checkout remembers the copy that it was restored from, so that its own copies can take that one's place.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { findRepository } from '../git/repository';
-import { runGit, type GitOptions } from '../git/runner';
-import { encodeName } from '../rescue/manifest';
-import { toText } from '../system/bytes';
-import { attemptOr } from '../system/fault';
-import { isRecord, parseJson } from '../system/json';
-import { readSmallFile } from '../system/read-file';
-import type { LastCopy } from './store/ledger';
+import { findRepository } from '../../git/repository';
+import { runGit, type GitOptions } from '../../git/runner';
+import { encodeName } from '../../rescue/manifest';
+import { toText } from '../../system/bytes';
+import { attemptOr } from '../../system/fault';
+import { isRecord, parseJson } from '../../system/json';
+import { readSmallFile } from '../../system/read-file';
+import type { LastCopy } from '../store/ledger';
 
 const LINEAGE_LIMIT = 16 * 1024 * 1024;
 const MAX_ANCESTORS = 20;

@@ -1,7 +1,7 @@
 // What counts as a loss, a wipe or a teardown, and which copy is then the way back. All of it is pure.
-import { sumOf } from '../system/lists';
-import { openLossTimes, type LastCopy, type Ledger, type PinnedLoss } from './store/ledger';
-import { holdsWork, type Entry, type Loss, type Summary } from './store/record';
+import { sumOf } from '../../system/lists';
+import { openLossTimes, type LastCopy, type Ledger, type PinnedLoss } from '../store/ledger';
+import { holdsWork, type Entry, type Loss, type Summary } from '../store/record';
 
 const JOINED_WITHIN_MS = 10_000;
 const YOUNG_MS = 10 * 60_000;

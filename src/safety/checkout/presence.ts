@@ -2,13 +2,13 @@
 import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import type { ScanOptions } from '../at-risk/look';
-import type { DestinationAddress } from '../place/config/values';
-import { attempt, attemptOr, Fault } from '../system/fault';
-import { shortHash } from '../system/file-hash';
-import { parseJson } from '../system/json';
-import { stateFolder } from '../system/state-folder';
-import type { Env } from '../system/variables';
+import type { ScanOptions } from '../../at-risk/look';
+import type { DestinationAddress } from '../../place/config/values';
+import { attempt, attemptOr, Fault } from '../../system/fault';
+import { shortHash } from '../../system/file-hash';
+import { parseJson } from '../../system/json';
+import { stateFolder } from '../../system/state-folder';
+import type { Env } from '../../system/variables';
 
 export type Role = 'window' | 'watch' | 'background';
 

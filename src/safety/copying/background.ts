@@ -2,13 +2,13 @@
 import { appendFileSync, existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ScanOptions } from '../at-risk/look';
-import type { Scan } from '../at-risk/model';
-import { attemptOr } from '../system/fault';
-import { readJsonFile } from '../system/json-file';
-import { visible } from '../system/text';
-import type { Env } from '../system/variables';
-import { Presence } from './presence';
+import type { ScanOptions } from '../../at-risk/look';
+import type { Scan } from '../../at-risk/model';
+import { attemptOr } from '../../system/fault';
+import { readJsonFile } from '../../system/json-file';
+import { visible } from '../../system/text';
+import type { Env } from '../../system/variables';
+import { Presence } from '../checkout/presence';
 import { WatchedCheckout, type WatchRequest } from './watched-checkout';
 
 /** Kubernetes and Slurm wait 30 s after SIGTERM. */

@@ -1,17 +1,17 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { ScanOptions } from '../at-risk/look';
-import type { DestinationAddress } from '../place/config/values';
-import { whenAbsent } from '../system/fault';
-import { shortHash } from '../system/file-hash';
-import { stateFolder } from '../system/state-folder';
-import { identify, type CheckoutIdentity } from './checkout-identity';
-import type { ClientStore } from './destinations/computer';
-import type { Destination, Limits, Surroundings } from './destinations/destination';
-import { openDestination } from './destinations/open';
-import { readKey, type Key } from './store/key';
-import { FolderStore } from './store/local-store';
-import { SeriesWriter } from './store/series-writer';
+import type { ScanOptions } from '../../at-risk/look';
+import type { DestinationAddress } from '../../place/config/values';
+import { whenAbsent } from '../../system/fault';
+import { shortHash } from '../../system/file-hash';
+import { stateFolder } from '../../system/state-folder';
+import { identify, type CheckoutIdentity } from './identity';
+import type { ClientStore } from '../destinations/computer';
+import type { Destination, Limits, Surroundings } from '../destinations/destination';
+import { openDestination } from '../destinations/open';
+import { readKey, type Key } from '../store/key';
+import { FolderStore } from '../store/local-store';
+import { SeriesWriter } from '../store/series-writer';
 
 /** One destination as one checkout sees it, with its key and its own series. Every reader and writer starts here. */
 export class CheckoutCopies {

@@ -1,19 +1,19 @@
 // Who a checkout is to its destination: its series, its workspace and its owner.
 import { readFileSync, readlinkSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
-import type { ScanOptions } from '../at-risk/look';
-import { runGit } from '../git/runner';
-import { readWorkspace } from '../identity/workspace';
-import { upperFolderOf } from '../place/mount-kinds';
-import { mountLineOf } from '../place/mounts';
-import type { Place } from '../place/place';
-import { toText } from '../system/bytes';
-import { attemptOr } from '../system/fault';
-import { shortHash } from '../system/file-hash';
-import { nearestExisting } from '../system/paths';
-import { checkoutTop, repositoryOf } from './checkout-top';
-import type { Key } from './store/key';
-import { NO_OWNER, type SeriesName } from './store/names';
+import type { ScanOptions } from '../../at-risk/look';
+import { runGit } from '../../git/runner';
+import { readWorkspace } from '../../identity/workspace';
+import { upperFolderOf } from '../../place/mount-kinds';
+import { mountLineOf } from '../../place/mounts';
+import type { Place } from '../../place/place';
+import { toText } from '../../system/bytes';
+import { attemptOr } from '../../system/fault';
+import { shortHash } from '../../system/file-hash';
+import { nearestExisting } from '../../system/paths';
+import { checkoutTop, repositoryOf } from './top';
+import type { Key } from '../store/key';
+import { NO_OWNER, type SeriesName } from '../store/names';
 
 /** Agents commit under one address for all their users, so such an address says nothing of whose work it is. */
 const AGENT_EMAIL =

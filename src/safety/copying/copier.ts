@@ -1,22 +1,22 @@
 // Makes the copies of one opened folder: it gathers the work, captures it on this machine, and then sends it.
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { WorkCounts } from '../results';
-import type { Warning } from '../system/warning';
-import { capture, isGap, type Capture, type CaptureRequest } from './capture/capture';
-import { gather, largeFilesIn, type CopyInputs } from './capture/gather';
-import { QUIET_MS } from './capture/survey';
-import type { CheckoutCopies } from './checkout-copies';
-import { DestinationFull } from './destinations/destination';
-import { pinEarlierSeries } from './earlier-series';
-import { isCarriedOn, readLineage } from './lineage';
-import { requireAllowed, requirePrivacy } from './requirements';
-import { storeLargeFiles, type GiveWay } from './store/large-files';
-import { emptyLedger, isWithin, partsIn, type KnownPart, type Ledger } from './store/ledger';
-import { copyName, isRecord } from './store/names';
-import type { SeriesChange } from './store/new-copy';
-import { holdsWork } from './store/record';
-import { bytesIn } from './store/room';
+import type { WorkCounts } from '../../results';
+import type { Warning } from '../../system/warning';
+import { capture, isGap, type Capture, type CaptureRequest } from '../capture/capture';
+import { gather, largeFilesIn, type CopyInputs } from '../capture/gather';
+import { QUIET_MS } from '../capture/survey';
+import type { CheckoutCopies } from '../checkout/copies';
+import { DestinationFull } from '../destinations/destination';
+import { pinEarlierSeries } from '../earlier-series';
+import { isCarriedOn, readLineage } from '../checkout/lineage';
+import { requireAllowed, requirePrivacy } from '../mirror/requirements';
+import { storeLargeFiles, type GiveWay } from '../store/large-files';
+import { emptyLedger, isWithin, partsIn, type KnownPart, type Ledger } from '../store/ledger';
+import { copyName, isRecord } from '../store/names';
+import type { SeriesChange } from '../store/new-copy';
+import { holdsWork } from '../store/record';
+import { bytesIn } from '../store/room';
 
 /** How many bytes of large files are read along with the small edits. The rest are stored in a turn of their own. */
 const INLINE_BYTES = { whileWatching: 8e6, once: 32e6, beforeATool: 200e6 };

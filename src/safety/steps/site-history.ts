@@ -6,7 +6,7 @@ import type { Site } from '../../at-risk/model';
 import { inputLines, RepositoryGit } from '../../git/repository-git';
 import { bytes, joinBytes, pathIn, toBytes, type Bytes } from '../../system/bytes';
 import { shortHash } from '../../system/file-hash';
-import { isMostlyTakenBack, keepsAddedLines, type Gone } from '../losses';
+import { isMostlyTakenBack, keepsAddedLines, type Gone } from './losses';
 import type { Tip } from '../store/ledger';
 import { LARGE_FILE, type Entry } from '../store/record';
 
