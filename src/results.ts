@@ -81,11 +81,33 @@ export interface RestoreResult {
   complete: boolean;
   /** What did not come back. */
   warnings: string[];
+  /** The local copy from just before, whose step takes the restore back. */
+  before?: string;
+  /** With `already-there`, the files that are not as in the copy, though all its work is here. */
+  differs?: string[];
+}
+
+/** What changed right after a copy. */
+export interface StepEffect {
+  /** Null where nothing is known of what made the changes. */
+  cause: 'command' | 'restore' | 'undo' | null;
+  /** The first 50 of its paths. */
+  paths: string[];
+  /** How many files it changed, added and deleted. */
+  changed: number;
+  added: number;
+  deleted: number;
+  movedHead: boolean;
+  /** How many branches, tags and stashes it moved or dropped. */
+  movedRefs: number;
+  lost: { files: number; lines: number; commits: number; stashes: number };
 }
 
 /** One safety copy. What a copy says of itself is null where it is damaged, encrypted to another key, or in the old layout. */
 export interface HistoryRow {
   name: string;
+  /** Short for `name`. Every command takes either. */
+  id: string;
   /** In ISO 8601. */
   createdAt: string;
   thisWorkspace: boolean;
@@ -103,9 +125,13 @@ export interface HistoryRow {
   /** The first 50 paths that differ from the copy before, and how many there are. */
   changed: string[];
   changedCount: number;
+  /** What an agent ran right after it. Only the machine that made the copy knows. */
+  then: { agent: string; session: string | null; tool: string | null; command: string | null } | null;
+  step: StepEffect | null;
   pinned: boolean;
-  /** What was lost right after it, and whether that has been undone. */
+  /** What was lost right after it, whether that was little, and whether it has been undone. */
   lost: string[];
+  minor: boolean;
   undone: boolean;
   /** The first few things that it should hold, and does not. */
   gaps: string[];
@@ -115,21 +141,25 @@ export interface HistoryRow {
 /** What `restore --only` did. Paths start at the checkout's top. */
 export interface FilesResult extends Pick<
   RestoreResult,
-  'outcome' | 'createdAt' | 'renamed' | 'unsaved' | 'warnings'
+  'outcome' | 'createdAt' | 'renamed' | 'unsaved' | 'warnings' | 'before'
 > {
   copy: string;
   /** The files that are back in place, and those of them that took another version's place. */
   restored: string[];
   replaced: string[];
-  /** The tracked files whose deletion is back. */
+  /** The files that were removed: those whose deletion is back, and those that the step made. */
   deleted: string[];
+  /** The files that the copy does not have, and that stay. */
+  left: string[];
+  /** The refs that keep the commits which HEAD has left. */
+  keptAs?: string[];
   /** The commits and stashes that are back, in words. */
   refs: string[];
 }
 
 export interface UndoResult extends FilesResult {
   /** The losses that are still not undone, the latest first. */
-  otherLosses: { copy: string; lostAt: string; lost: string[]; minor: boolean }[];
+  otherLosses: { copy: string; id: string; lostAt: string; lost: string[]; minor: boolean }[];
 }
 
 export interface ForgetResult {
@@ -150,6 +180,8 @@ export interface CopiesStatus {
   current: boolean | null;
   /** What is neither, in sentences. */
   uncovered: string[];
+  /** What git ignores and no destination holds. It does not count against `current`. */
+  ignored: { path: string; bytes: number }[];
   /** The work of other checkouts that waits to be restored. */
   waiting: HistoryRow[];
   /** What this owner's copies take at the destination. */

@@ -2,6 +2,7 @@
 import { attemptOr } from '../system/fault';
 import { withFile } from '../system/read-file';
 
+export const DATABASE_NAME = /\.(db|sqlite)3?$/i;
 const HEADER = 'SQLite format 3\0';
 const LOG_SUFFIXES = ['-wal', '-journal'];
 

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { bytes, type Bytes } from '../system/bytes';
+import { DATABASE_NAME } from './databases';
 import type { Look } from './look';
 import type { IgnoredData } from './model';
 import { isDependencyFolder, isDraft, isGenerated, looksSecret, looksWritten } from './names';
@@ -39,6 +40,7 @@ async function measureFolder(look: Look, workTree: string, top: Bytes, found: Ig
       if (isFolder) return void (isDependencyFolder(name) || queue.push({ folder: path, depth: depth + 1 }));
       const size = await look.sizeOf(workTree, path);
       total.bytes += size ?? 0;
+      if (size && DATABASE_NAME.test(name)) (total.databases ??= []).push(path);
       if (namesSecrets && size !== null && size <= HAND_MADE_SIZE && looksSecret(path))
         found.handMade.push(path);
     };

@@ -20,6 +20,8 @@ export interface ScanOptions {
   verify?: boolean;
   /** Passes over a repository's other worktrees, and the branches that they have checked out. */
   ownWorktreeOnly?: boolean;
+  /** Does not look into the repository's worktrees that lie outside the folders. Their branches still count. */
+  skipsOuterWorktrees?: boolean;
   /** What remotes have answered in this process. A scan that asks them adds to it. */
   answers?: Map<string, RemoteAnswer>;
 }

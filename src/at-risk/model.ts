@@ -40,6 +40,8 @@ export interface IgnoredData {
   bytes: number;
   /** The folder is too large to add up, so it holds more than `bytes`. */
   atLeast: boolean;
+  /** The files in the folder that are named like a database. */
+  databases?: Bytes[];
 }
 
 export interface Commit {
@@ -97,6 +99,9 @@ export interface SiteRepository {
   /** The remote-tracking refs of remotes that outlast the workspace. */
   trackingRefs: Ref[];
   remotes: Remote[];
+  /** The folders of all the repository's work trees, and the branches that the others have checked out. */
+  worktrees: string[];
+  busyRefs: string[];
   /** The folders of loose refs, shallowest first. */
   refFolders: string[];
   /** The detached HEADs of worktrees that are gone. */

@@ -18,6 +18,8 @@ export interface Worktrees {
   strandedHeads: string[];
   /** What git calls the HEAD of each, for reading their reflogs. */
   headNames: string[];
+  /** The branches that the other work trees have checked out. */
+  busyRefs: string[];
 }
 
 async function foldersIn(look: Look, folder: string): Promise<string[]> {
@@ -33,9 +35,16 @@ async function linkedWorkTree(look: Look, admin: string): Promise<string | null>
   return look.orReport(dirname(dotGit), null, () => unlessAbsent(null, () => dirname(realPath(dotGit))));
 }
 
-function detachedHead(repository: Repository, gitDir: string): string[] {
+function headIn(repository: Repository, gitDir: string) {
   const headFile = attemptOr(null, () => readSmallFile(join(gitDir, 'HEAD'))) ?? bytes``;
-  const { chain, id } = resolveRef({ ...repository, gitDir, headFile }, bytes`HEAD`);
+  return resolveRef({ ...repository, gitDir, headFile }, bytes`HEAD`);
+}
+
+const branchIn = (repository: Repository, gitDir: string): string[] =>
+  gitDir === repository.gitDir ? [] : headIn(repository, gitDir).chain.slice(1).map(toText);
+
+function detachedHead(repository: Repository, gitDir: string): string[] {
+  const { chain, id } = headIn(repository, gitDir);
   return chain.length === 1 && id ? [id] : [];
 }
 
@@ -47,10 +56,12 @@ export async function worktreesOf(look: Look, repository: Repository): Promise<W
     paths: main?.workTree ? [main.workTree] : [],
     strandedHeads: [],
     headNames: ['main-worktree/HEAD'],
+    busyRefs: main?.workTree ? branchIn(repository, commonDir) : [],
   };
   for (const admin of await foldersIn(look, join(commonDir, 'worktrees'))) {
     const path = await linkedWorkTree(look, admin);
     found.headNames.push(`worktrees/${basename(admin)}/HEAD`);
+    if (path) found.busyRefs.push(...branchIn(repository, admin));
     if (path) found.paths.push(path);
     else found.strandedHeads.push(...detachedHead(repository, admin));
   }

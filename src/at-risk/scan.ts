@@ -101,7 +101,9 @@ class Walk {
 
     const sites = [site];
     for (const other of others) this.claimed.add(other);
-    for (const other of look.options.ownWorktreeOnly ? [] : others)
+    const isLookedInto = (other: string) =>
+      !look.options.skipsOuterWorktrees || this.roots.some((root) => isInside(root, other));
+    for (const other of look.options.ownWorktreeOnly ? [] : others.filter(isLookedInto))
       sites.push(...(await this.visit(other, { kind: 'worktree', parent: site })));
     if (tree) sites.push(...(await this.visitInside(git, site, tree)));
     else if (top !== gitDir) sites.push(...(await this.visitFolder(top, null)));

@@ -7,6 +7,7 @@ import { addAbortSignal } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { findRepository } from '../git/repository';
 import { requireFolder } from '../library/session';
+import type { Note } from '../safety/steps/step';
 import { shortHash } from '../system/file-hash';
 import { isRecord, parseJson } from '../system/json';
 import { nearestExisting, nearestRealPath } from '../system/paths';
@@ -86,7 +87,7 @@ function worktreeAround(folder: string, project: string | undefined): string {
 export async function readHookCall(
   { operands, values }: Call,
   io: Console,
-): Promise<{ agent: Agent; input: Input; folders: string[] }> {
+): Promise<{ name: string; agent: Agent; input: Input; folders: string[] }> {
   const agent = AGENTS.get(values.hook);
   if (!agent) throw new UsageError(`--hook takes ${[...AGENTS.keys()].join(', ')}`);
   const input = await readInput(io);
@@ -100,5 +101,27 @@ export async function readHookCall(
   );
   const folders = operands.length > 0 ? operands : around;
   folders.forEach(requireFolder);
-  return { agent, input, folders };
+  return { name: String(values.hook), agent, input, folders };
+}
+
+const MAX_NOTED = 200;
+
+/** What is about to run, in any agent's words. Copilot's CLI gives a tool's arguments as JSON in a string. */
+export function noteOf(agent: string, input: Input): { note: Note; command: string } {
+  const given = input.tool_input ?? input.toolArgs ?? input;
+  const args = typeof given === 'string' ? parseJson(given) : given;
+  const words = [isRecord(args) ? (args.command ?? args.cmd) : undefined].flat();
+  const command = words
+    .filter((word) => typeof word === 'string')
+    .join(' ')
+    .trim();
+  const firstLine = (value: unknown) =>
+    typeof value === 'string' && value !== '' ? String(value.split(/\r?\n/, 1)[0]).slice(0, MAX_NOTED) : null;
+  const note = {
+    agent,
+    session: firstLine(input.session_id ?? input.sessionId ?? input.conversation_id),
+    tool: firstLine(input.tool_name ?? input.toolName),
+    command: firstLine(command),
+  };
+  return { note, command };
 }

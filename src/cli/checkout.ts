@@ -1,35 +1,27 @@
 // The checkout that a command works on, and where its copies are.
-import { existsSync } from 'node:fs';
 import type { ScanOptions } from '../at-risk/look';
-import type { DestinationAddress } from '../place/config/values';
+import { CheckoutCopies } from '../safety/checkout/copies';
 import { checkoutTop } from '../safety/checkout/top';
-import { knownAddress } from '../safety/checkout/presence';
-import { localCopiesFolder } from '../system/state-folder';
+import { knownAddress, locate, type Whereabouts } from '../safety/checkout/whereabouts';
 import { scanOptions, type Console } from './console';
 import { destinationOption } from './values';
 
-export interface Checkout {
-  top: string;
+export interface Checkout extends Whereabouts {
   options: ScanOptions;
 }
 
 /** The checkout that holds `folder`, which need not exist. */
 export async function checkoutAt(folder: string, io: Pick<Console, 'env' | 'signal'>): Promise<Checkout> {
-  const options = await scanOptions([folder], io);
-  const [root = ''] = options.place.roots;
-  const top = checkoutTop(root, options.place);
-  return { top, options: top === root ? options : await scanOptions([top], io) };
+  const given = await scanOptions([folder], io);
+  const [root = ''] = given.place.roots;
+  const top = checkoutTop(root, given.place);
+  const options = top === root ? given : await scanOptions([top], io);
+  return { ...(await locate(top, options)), options };
 }
 
-/** Where copies are read from: what `--from` names, what the checkout uses, or the folder that a laptop is offered. */
-export function sourceAddress(
-  from: string | undefined,
-  { top, options }: Checkout,
-): DestinationAddress | undefined {
-  const local = localCopiesFolder(options.git.env);
-  return (
-    destinationOption('--from', from, options.place) ??
-    knownAddress(top, options) ??
-    (existsSync(local) ? { kind: 'folder', where: local } : undefined)
-  );
+/** A checkout with the destination that `--from` names, or else with the one that it uses, if any. */
+export function openCopies(checkout: Checkout, from?: string): Promise<CheckoutCopies> {
+  const { top, options } = checkout;
+  const named = destinationOption('--from', from, options.place);
+  return CheckoutCopies.open(top, named ?? knownAddress(checkout, options), () => options);
 }

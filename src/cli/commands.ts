@@ -8,7 +8,7 @@ type Command = (call: Call, io: Console) => Promise<number>;
 
 async function loadRescue({ values }: Call, env: Env): Promise<Command> {
   if (values.hook !== undefined) return (await import('./tool-hook')).toolHook;
-  if (env[BACKGROUND_JOB]) return (await import('./tool-hook')).finishToolHook;
+  if (env[BACKGROUND_JOB]) return (await import('./sending')).finishInBackground;
   if (values.output) return (await import('./rescue')).rescueCommand;
   return (await import('./safety-copy')).copyCommand;
 }
@@ -28,13 +28,15 @@ export async function loadCommand(call: Call, env: Env): Promise<Command> {
       return (await import('./restore')).restoreCommand;
     case 'history':
     case 'diff':
-    case 'undo':
     case 'forget':
       return (await import('./history'))[`${call.command}Command`];
+    case 'undo':
+      return (await import('./undo')).undoCommand;
     case 'start':
     case 'stop':
+      return (await import('./background'))[`${call.command}Command`];
     case 'status':
     case 'key':
-      return (await import('./background'))[`${call.command}Command`];
+      return (await import('./status'))[`${call.command}Command`];
   }
 }

@@ -22,8 +22,10 @@ export interface Console {
   signal: AbortSignal;
   /** How long the command may take to end by itself after such a signal. */
   graceMs: number;
-  /** How long a stop hook may take before it answers with what it knows. */
+  /** How long a hook may take before it gives up, or answers with what it knows. */
   hookLimitMs: number;
+  /** How long a look into the history waits for a destination, where that is not the usual time. */
+  patienceMs?: number;
   /** The program and the arguments that start this command again. */
   command: readonly string[];
 }

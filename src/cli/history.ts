@@ -1,59 +1,66 @@
-// `history`, `diff`, `undo` and `forget`.
-import { filesSentences, forgetSentences, lossSentence, rowText } from '../present/history';
+// `history`, `diff` and `forget`.
+import { forgetSentences } from '../present/history';
+import { historyLines } from '../present/history-table';
 import { withComparison, writePatch } from '../safety/history/compare';
-import { dismiss, forget } from '../safety/history/forget';
+import { dismiss, forget, OthersCopies } from '../safety/history/forget';
+import type { Histories } from '../safety/history/histories';
 import type { Listing } from '../safety/history/listing';
 import { describeRow, rowsOf } from '../safety/history/rows';
-import { undo } from '../safety/history/undo';
-import type { FilesResult } from '../results';
 import { bytes, toText, type Bytes } from '../system/bytes';
 import { visible } from '../system/text';
 import { UsageError, type Call } from './arguments';
-import { checkoutAt } from './checkout';
 import { print, printJson, warn, type Console } from './console';
-import { latestCopy, namedCopy, openCopies, pathOption, readListing } from './copies';
-import { shellWord } from './rescue-words';
+import { copyNamed, historiesAt, latestCopy, namedCopy, pathOption, warnOfFailures } from './copies';
 
-const MAX_OTHER_LOSSES = 5;
-
-/** The flag that a printed command needs to reach the same destination. */
-export const fromFlag = (from: string | undefined, { copies }: Pick<Listing, 'copies'>): string =>
-  from === undefined ? '' : ` --from ${shellWord(copies.destination.address)}`;
-
-export async function printHistory(
-  listing: Listing,
-  { isAll, isJson, path }: { isAll: boolean; isJson?: boolean; path?: string },
-  io: Console,
-): Promise<void> {
-  const rows = await rowsOf(listing, isAll ? listing.series : listing.ownSeries, { path });
-  const copies = rows.map((row) => describeRow(listing, row));
-  const others = listing
-    .othersSentences()
-    .filter((sentence) => !isAll || sentence.includes('RUN_CONTEXT_KEY'));
-  for (const sentence of others) warn(io, sentence);
-  if (isJson) return printJson(io, { copies });
-  const scope = path === undefined ? (isAll ? '' : ' of this workspace') : ' in which that file changed';
-  if (copies.length === 0 && others.length === 0)
-    print(io, `There are no safety copies${scope} in ${listing.copies.destination.label}`);
-  for (const copy of copies) print(io, rowText(copy));
+interface HistoryRequest {
+  isAll: boolean;
+  isJson?: boolean;
+  file?: string;
 }
 
-export async function historyCommand({ operands: [file], values }: Call, io: Console): Promise<number> {
-  const checkout = await checkoutAt('.', io);
-  const path = file === undefined ? undefined : pathOption(file, checkout.top);
-  await printHistory(
-    await readListing(values.from, checkout),
-    { isAll: values.all === true, isJson: values.json, path },
-    io,
-  );
+export async function printHistory(
+  histories: Histories,
+  { isAll, isJson, file }: HistoryRequest,
+  io: Console,
+): Promise<number> {
+  const all = await histories.list();
+  const own = all.find(({ scope }) => scope === '') as Listing;
+  const rowsIn = async (listing: Listing) => {
+    const series = listing !== own ? listing.folderSeries : isAll ? listing.series : listing.ownSeries;
+    const path = file === undefined ? undefined : pathOption(file, listing);
+    const rows = await rowsOf(listing, series, { path, withRunningStep: true });
+    return rows.map((row) => ({ time: row.copy.time, row: describeRow(listing, row) }));
+  };
+  const found = (await Promise.all((isAll ? [own] : all).map(rowsIn))).flat().sort((a, b) => b.time - a.time);
+  const copies = [...new Map(found.map(({ row }) => [row.name, row])).values()];
+  if (copies.length === 0 && own.failure) throw own.failure;
+  const others = isAll ? own.keySentences() : own.othersSentences();
+  warnOfFailures(histories, io);
+  for (const sentence of others) warn(io, sentence);
+  if (isJson) return (printJson(io, { copies }), 0);
+  const scope = file === undefined ? (isAll ? '' : ' of this project') : ' in which that file changed';
+  if (copies.length === 0 && others.length === 0)
+    print(io, `There are no safety copies${scope} in ${own.label}`);
+  const { place } = own.copies.options;
+  const here = { folder: own.copies.identity.top, place: place.name ?? place.facts.host.host };
+  for (const line of historyLines(copies, here)) print(io, line);
   return 0;
 }
 
+export async function historyCommand({ operands: [file], values }: Call, io: Console): Promise<number> {
+  return printHistory(
+    await historiesAt('.', values, io),
+    { isAll: values.all === true, isJson: values.json, file },
+    io,
+  );
+}
+
 export async function diffCommand({ operands: [name], values }: Call, io: Console): Promise<number> {
-  const checkout = await checkoutAt('.', io);
-  const only = values.only?.map((path) => pathOption(path, checkout.top));
-  const listing = await readListing(values.from, checkout);
-  const copy = (await namedCopy(listing, name, values)) ?? (await latestCopy(listing));
+  const histories = await historiesAt('.', values, io);
+  const listings = await histories.list();
+  const { listing, copy } = (await namedCopy(listings, name, values)) ?? (await latestCopy(listings));
+  const only = values.only?.map((path) => pathOption(path, listing));
+  warnOfFailures(histories, io);
   await withComparison(listing, copy, only, async (comparison) => {
     let patch = bytes``;
     await writePatch(listing, comparison, (chunk: Bytes) => void (patch = bytes`${patch}${chunk}`));
@@ -66,28 +73,18 @@ export async function diffCommand({ operands: [name], values }: Call, io: Consol
   return 0;
 }
 
-export function printFiles(result: FilesResult, io: Console): void {
-  for (const line of filesSentences(result)) print(io, line);
-  for (const { name, file } of result.outcome === 'planned' ? [] : result.unsaved)
-    print(io, `The unsaved text of ${name} is in ${file}`);
+function explainOthers(error: unknown): never {
+  throw error instanceof OthersCopies
+    ? new Error(`${error.message}. To remove it all the same, add --force`)
+    : error;
 }
 
-export async function undoCommand({ operands: [name], values }: Call, io: Console): Promise<number> {
-  const copies = await openCopies(values.from, await checkoutAt('.', io));
-  const result = await undo(copies, { name, dryRun: values['dry-run'] });
-  if (values.json) printJson(io, result);
-  else printFiles(result, io);
-  const others = values.json ? [] : result.otherLosses.toSorted((a, b) => Number(a.minor) - Number(b.minor));
-  for (const other of others.slice(0, MAX_OTHER_LOSSES))
-    print(io, `${lossSentence(other)}: run-context undo ${other.copy}${fromFlag(values.from, { copies })}`);
-  if (others.length > MAX_OTHER_LOSSES)
-    print(io, `And ${others.length - MAX_OTHER_LOSSES} more losses: see run-context history`);
-  return Number(result.warnings.length > 0);
-}
-
+/** It waits for the destination, since a copy that stays there is not forgotten. */
 export async function forgetCommand({ operands, values }: Call, io: Console): Promise<number> {
   if (operands.length === 0) throw new UsageError('forget needs the name of a copy, as history prints it');
-  const listing = await readListing(values.from, await checkoutAt('.', io));
+  const listings = await (await historiesAt('.', values, io)).list(Infinity);
+  const { listing } = await copyNamed(listings, operands[0] as string);
+  if (listing.failure) throw new Error(`Nothing was removed, as ${listing.failure.message}`);
   const copies = await Promise.all(operands.map((name) => listing.require(name)));
   if (values.keep) {
     for (const series of new Set(copies.map((copy) => copy.series))) await dismiss(listing, series);
@@ -95,8 +92,11 @@ export async function forgetCommand({ operands, values }: Call, io: Console): Pr
     else print(io, 'That work is no longer offered. Its copies stay, and can be restored by name.');
     return 0;
   }
-  const result = await forget(listing, copies, values.series === true);
+  const result = await forget(listing, copies, {
+    isWholeSeries: values.series,
+    isForced: values.force,
+  }).catch(explainOthers);
   if (values.json) printJson(io, result);
-  else for (const line of forgetSentences(result, listing.copies.destination.label)) print(io, line);
+  else for (const line of forgetSentences(result, listing.label)) print(io, line);
   return 0;
 }

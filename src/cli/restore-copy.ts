@@ -1,27 +1,32 @@
 // `restore` from a destination: a whole copy, some of its files, or the copy as a rescue file.
-import { createReadStream } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { resolve } from 'node:path';
 import { exactTime, lossSentence, waitingSentence } from '../present/history';
 import type { HistoryRow, UndoResult } from '../results';
+import { DestinationMissing } from '../safety/destinations/destination';
 import type { WayBack } from '../safety/history/choose';
-import { writeAsRescue } from '../safety/history/export-copy';
 import type { Copy, Listing, OpenedCopy } from '../safety/history/listing';
 import { chooseSeries, waitingWork, wayBackOf, withWayBack } from '../safety/history/offers';
+import type { Histories } from '../safety/history/histories';
 import { restoreOnly } from '../safety/history/restore-only';
 import { restoreCopy } from '../safety/history/restore-copy';
 import { describeRow, rowsOf } from '../safety/history/rows';
-import { describeLoss, lossesLeft } from '../safety/history/undo';
-import { draftPath } from '../system/drafts';
-import { errorCode } from '../system/fault';
-import { publishExclusively } from '../system/publish-file';
+import { describeLoss, lossesLeft } from '../safety/history/open-losses';
+import { shortId } from '../safety/store/names';
 import { UsageError, type Call, type Values } from './arguments';
-import { checkoutAt } from './checkout';
 import { print, printJson, warn, withProgress, type Console } from './console';
-import { latestCopy, namedCopy, pathOption, readListing } from './copies';
-import { fromFlag, printFiles, printHistory } from './history';
-import { printRestored } from './restore-words';
+import {
+  fromFlag,
+  historiesAt,
+  latestCopy,
+  namedCopy,
+  pathOption,
+  warnOfFailures,
+  type ListedCopy,
+} from './copies';
+import { exportCopy } from './export-copy';
+import { printHistory } from './history';
+import { printFiles, printRestored } from './restore-words';
+import { sendAfterRestore } from './sending';
 
 const MAX_NAMED = 5;
 
@@ -33,44 +38,10 @@ interface Request {
   io: Console;
 }
 
-async function exportCopy(
-  opened: OpenedCopy,
-  { copy }: WayBack,
-  { values: { output = '', force, json }, io }: Request,
-): Promise<number> {
-  const isPiped = output === '-';
-  const draft = isPiped ? join(opened.scratch, 'rescue.tar.gz') : draftPath(dirname(resolve(output)));
-  try {
-    const file = await open(draft, 'wx', 0o600);
-    await writeAsRescue(opened, file).finally(() => file.close());
-    if (isPiped) await pipeline(createReadStream(draft), io.stdout, { end: false, signal: io.signal });
-    else if (force) await rename(draft, output);
-    else publishExclusively(draft, output);
-  } catch (error) {
-    const causes: Record<string, string> = {
-      EEXIST: `${output} already exists. Use --force to replace it`,
-      ENOENT: `The folder ${dirname(output)} does not exist`,
-    };
-    const cause = causes[String(errorCode(error))];
-    throw cause ? new Error(cause) : error;
-  } finally {
-    await rm(draft, { force: true });
-  }
-  for (const warning of opened.manifest.warnings) warn(io, warning);
-  if (json)
-    printJson(
-      io,
-      { output, copy: copy.name, warnings: opened.manifest.warnings },
-      isPiped ? io.stderr : io.stdout,
-    );
-  else if (!isPiped) print(io, `Wrote the copy from ${exactTime(copy.time)} to ${output}`);
-  return 0;
-}
-
 function waitingLines(waiting: readonly HistoryRow[], { listing, values }: Request): string[] {
   const lines = waiting.map(
     (row) =>
-      `${waitingSentence(row)}. Bring it back: run-context restore ${row.name}${fromFlag(values.from, listing)}`,
+      `${waitingSentence(row)}. Bring it back: run-context restore ${row.id}${fromFlag(values.from, listing)}`,
   );
   return lines.length > MAX_NAMED
     ? [...lines.slice(0, MAX_NAMED), `And ${lines.length - MAX_NAMED} more: see run-context history`]
@@ -88,13 +59,13 @@ function lossLines(losses: Losses, { listing, values }: Request): string[] {
     .slice(0, MAX_NAMED)
     .map(
       (loss) =>
-        `${lossSentence(loss)}. Bring that back: run-context undo ${loss.copy}${fromFlag(values.from, listing)}`,
+        `${lossSentence(loss)}. Bring that back: run-context undo ${loss.id}${fromFlag(values.from, listing)}`,
     );
 }
 
 async function restoreWhole(
   opened: OpenedCopy,
-  { copy, reasons }: WayBack,
+  { copy, reasons, damage = [] }: WayBack,
   others: readonly Copy[],
   request: Request,
 ): Promise<number> {
@@ -120,9 +91,14 @@ async function restoreWhole(
       [`That is the copy from ${exactTime(copy.time)}.`, ...reasons.map((reason) => `${reason}.`)],
       io,
     );
+    if (result.differs?.length)
+      print(
+        io,
+        `See how: run-context diff ${shortId(copy.name)}. Make them as in the copy: run-context restore ${shortId(copy.name)} --only PATH`,
+      );
     for (const line of [...lossLines(losses, request), ...waitingLines(waiting, request)]) print(io, line);
   }
-  for (const reason of reasons.filter((text) => text.includes('is damaged'))) warn(io, reason);
+  for (const reason of damage) warn(io, reason);
   return Number(!result.complete);
 }
 
@@ -137,59 +113,89 @@ async function nothingToTake(others: readonly Copy[], request: Request): Promise
   const losses = await lossesBeside(others, listing);
   if (values.json) printJson(io, { copies, waiting, losses });
   else for (const line of [...lossLines(losses, request), ...waitingLines(waiting, request)]) print(io, line);
-  const { label } = listing.copies.destination;
+  const { label } = listing;
   const elsewhere =
     copies.length > 0
       ? '. Find one with history --all, and name it: run-context restore NAME --from DEST'
       : '';
   const isHidden = listing.othersSentences().length > 0;
   const cause = isUnknownHere
-    ? `${label} has no copy of this workspace${isHidden ? ' that is yours: see the warning' : elsewhere}`
+    ? `There is no copy of this project in ${label}${isHidden ? ' that is yours: see the warning' : elsewhere}`
     : 'The latest work in the copies was pushed, restored or dismissed';
   throw new Error(`Nothing was restored. ${cause}`);
 }
 
-async function lastBeforeWipe(listing: Listing): Promise<Copy> {
-  const last = await latestCopy(listing);
-  return (last.record?.summary.wayBack && (await wayBackOf(listing, last.series))?.copy) || last;
+async function lastBeforeWipe(listings: readonly Listing[]): Promise<ListedCopy> {
+  const { listing, copy } = await latestCopy(listings);
+  return {
+    listing,
+    copy: (copy.record?.summary.wayBack && (await wayBackOf(listing, copy.series))?.copy) || copy,
+  };
 }
 
-async function restoreFiles(named: Copy | undefined, { listing, values, io }: Request): Promise<number> {
-  const only = (values.only ?? []).map((path) =>
-    pathOption(resolve(values.into ?? '.', path), listing.copies.identity.top),
-  );
-  const copy = named ?? (await lastBeforeWipe(listing));
-  const result = await restoreOnly(listing, copy, only, values['dry-run']);
+/** With no path given, it restores the project that the user is in from a copy of a folder around it. */
+async function restoreFiles({ listing, copy }: ListedCopy, values: Values, io: Console): Promise<number> {
+  const only = values.only?.map((path) => pathOption(resolve(values.into ?? '.', path), listing)) ?? [
+    listing.scope,
+  ];
+  const result = await restoreOnly(listing, copy, { only, dryRun: values['dry-run'] });
   if (values.json) printJson(io, result);
   else printFiles(result, io);
-  if (!values.json && result.outcome === 'restored' && result.replaced.length > 0)
-    print(io, `To take that back: run-context undo${fromFlag(values.from, listing)}`);
   return 0;
 }
 
-export async function restoreFromCopies({ operands: [name], values }: Call, io: Console): Promise<number> {
-  if (values.output === '-' && io.stdout.isTTY)
-    throw new UsageError('--output - needs a pipe or a file, not a terminal');
-  const into = values.into ?? '.';
-  const checkout = await checkoutAt(into, io);
-  const listing = await readListing(values.from, checkout);
-  const request = { listing, values, io };
-  if (values.list) return printHistory(listing, { isAll: true, isJson: values.json }, io).then(() => 0);
-
-  const named = await namedCopy(listing, name, values);
-  if (values.only) return restoreFiles(named, request);
-  const use = (others: readonly Copy[]) => (opened: OpenedCopy, wayBack: WayBack) =>
-    values.output === undefined
-      ? restoreWhole(opened, wayBack, others, request)
-      : exportCopy(opened, wayBack, request);
-  if (named) {
-    const others = values.output === undefined ? await waitingWork(listing, [named.series]) : [];
-    return listing.open(named, (opened) => use(others)(opened, { copy: named, reasons: [] }));
+/** The destination may have newer work than this machine, so it is waited for, unless the named copy is whole here. */
+async function listingsFor(histories: Histories, name: string | undefined): Promise<Listing[]> {
+  for (const listing of name !== undefined && histories.hasMore ? await histories.listHere() : []) {
+    const copy = await listing.find(String(name).trim());
+    if (copy && (await listing.hasAllOf(copy))) return histories.list();
   }
+  return histories.list(Infinity);
+}
+
+async function restoreAmong(
+  histories: Histories,
+  { operands: [name], values }: Call,
+  io: Console,
+): Promise<number> {
+  const listings = await listingsFor(histories, name);
+  const named = await namedCopy(listings, name, values);
+  const listing = listings.find(({ scope }) => scope === '') as Listing;
+  const isWhole = !named && !values.only && values.output === undefined;
+  const isNew = listing.failure instanceof DestinationMissing && listing.ownSeries.length > 0;
+  if (isWhole && listing.failure && !isNew) throw listing.failure;
+  warnOfFailures(histories, io);
+  if (values.only) return restoreFiles(named ?? (await lastBeforeWipe(listings)), values, io);
+  if (named?.listing.scope && values.into === undefined && values.output === undefined)
+    return restoreFiles(named, values, io);
+
+  const request = { listing, values, io };
+  const how = { isForExport: values.output !== undefined };
+  const use = (others: readonly Copy[]) => (opened: OpenedCopy, wayBack: WayBack) =>
+    how.isForExport
+      ? exportCopy(opened, wayBack.copy, values, io)
+      : restoreWhole(opened, wayBack, others, request);
+  const take = (copy: Copy, others: readonly Copy[]) =>
+    listing.open(copy, (opened) => use(others)(opened, { copy, reasons: [] }), how);
+  if (named)
+    return take(
+      await listing.require(named.copy.name),
+      how.isForExport ? [] : await waitingWork(listing, [named.copy.series]),
+    );
   for (const sentence of listing.othersSentences()) warn(io, sentence);
   const { taken, waiting } = await chooseSeries(listing);
-  if (taken) return withWayBack(listing, taken, use(waiting));
-  if (values.output === undefined) return nothingToTake(waiting, request);
-  const copy = await latestCopy(listing);
-  return listing.open(copy, (opened) => exportCopy(opened, { copy, reasons: [] }, request));
+  if (taken) return withWayBack(listing, taken, use(waiting), how);
+  return how.isForExport ? take((await latestCopy([listing])).copy, []) : nothingToTake(waiting, request);
+}
+
+export async function restoreFromCopies(call: Call, io: Console): Promise<number> {
+  const { values } = call;
+  if (values.output === '-' && io.stdout.isTTY)
+    throw new UsageError('--output - needs a pipe or a file, not a terminal');
+  const histories = await historiesAt(values.into ?? '.', values, io);
+  if (values.list) return printHistory(histories, { isAll: true, isJson: values.json }, io);
+  const code = await restoreAmong(histories, call, io);
+  for (const { copies } of values.output === undefined ? histories.all : [])
+    await sendAfterRestore(copies, values, io);
+  return code;
 }

@@ -8,11 +8,10 @@ import type { RescueResult } from '../results';
 import { LAST_COPY_MS } from '../safety/copying/background';
 import type { CopyInputs } from '../safety/capture/gather';
 import { CheckoutCopies } from '../safety/checkout/copies';
-import { checkoutTop } from '../safety/checkout/top';
 import { Copier, type CopyOutcome } from '../safety/copying/copier';
-import { knownAddress } from '../safety/checkout/presence';
+import { knownAddress, locate } from '../safety/checkout/whereabouts';
+import { planFirstCopy } from '../safety/copying/dry-run';
 import { WatchedCheckout, type WatchRequest } from '../safety/copying/watched-checkout';
-import { sumOf } from '../system/lists';
 import { sentencesOf } from '../system/warning';
 import { UsageError, type Call, type Values } from './arguments';
 import { print, printJson, scanOptions, warn, type Console } from './console';
@@ -31,7 +30,7 @@ interface CopyCall {
 type CopyResult = Omit<RescueResult, 'output'> & { output: string | null; written: boolean };
 
 export function resultOf(
-  { copy, written, uncovered, leftOut, notices, isTemporary }: CopyOutcome,
+  { copy, written, uncovered, leftOut, notices, isTemporary }: Omit<CopyOutcome, 'ignored'>,
   label: string,
 ): CopyResult {
   const gaps = [
@@ -89,16 +88,22 @@ function choicesOf({ values, maxSize }: CopyCall): CopyInputs {
 }
 
 async function watch(call: CopyCall, { root, destination }: CheckoutCopies, io: Console): Promise<number> {
-  const { address, values, options } = call;
-  const probe = (signal: AbortSignal) => scanOptions([root], { env: io.env, signal });
+  const { address, values } = call;
+  const { isChosenAgain, ...flags } = choicesOf(call);
+  const probe = (signal = new AbortController().signal) => scanOptions([root], { env: io.env, signal });
   const report = reporter(
     (result, line) => print(io, values.json ? JSON.stringify(result) : line),
     (sentence) => warn(io, sentence),
   );
-  const watched = new WatchedCheckout(
-    { root, address, role: 'watch', choices: choicesOf(call), probe, ...report },
-    options,
-  );
+  const watched = await WatchedCheckout.start({
+    root,
+    address,
+    role: 'watch',
+    flags,
+    isChosenAgain,
+    probe,
+    ...report,
+  });
   io.graceMs = LAST_COPY_MS + 1000;
   if (!values.json) print(io, `Copying to ${destination.label} until stopped`);
   if (!io.signal.aborted) await once(io.signal, 'abort');
@@ -108,8 +113,7 @@ async function watch(call: CopyCall, { root, destination }: CheckoutCopies, io: 
 
 /** What a first copy would hold. `bytes` is the size of its content, before compression. */
 async function plan(copier: Copier, inputs: CopyInputs): Promise<CopyResult> {
-  const { counts, uncovered, next, leftOut } = await copier.rehearse(inputs);
-  const bytes = sumOf(next?.entries ?? [], ({ path, size }) => (path === undefined ? 0 : size));
+  const { counts, uncovered, bytes, leftOut } = await planFirstCopy(copier.copies, inputs);
   const { label } = copier.copies.destination;
   return {
     ...resultOf({ copy: null, uncovered, leftOut, notices: [], isTemporary: false }, label),
@@ -125,7 +129,7 @@ async function readCopyCall({ operands: [root = '.'], values }: Call, io: Consol
   const options = await scanOptions([root], io);
   const address =
     destinationOption('--to', values.to, options.place) ??
-    knownAddress(checkoutTop(options.place.roots[0] as string, options.place), options);
+    knownAddress(await locate(options.place.roots[0] as string, options), options);
   if (!address) throw new UsageError('rescue needs --output FILE, or --to DEST');
   return { address, values, options, maxSize };
 }

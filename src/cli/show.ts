@@ -4,7 +4,7 @@ import { requireFolder } from '../library/session';
 import { minutesLeft } from '../place/countdown';
 import { formatSnapshot, isFormat, needsStatus } from '../present/formats';
 import { snapshotText } from '../present/terminal';
-import { checkoutTop } from '../safety/checkout/top';
+import { locate } from '../safety/checkout/whereabouts';
 import { UsageError, type Call } from './arguments';
 import { paintFor, print, printJson, scanOptions, type Console } from './console';
 import { copiesLine } from './copies-line';
@@ -29,9 +29,9 @@ export async function showCommand({ operands: [named], values }: Call, io: Conso
   if (format !== undefined) io.stdout.write(`${formatSnapshot(snapshot, format)}\n`);
   else if (json) printJson(io, snapshot);
   else {
-    const top = checkoutTop(place.roots[0] as string, place);
+    const where = await locate(place.roots[0] as string, { place, git });
     io.stdout.write(snapshotText(scene, verbose, paintFor(io.stdout, io.env)));
-    print(io, await copiesLine({ top, options: { place, git } }));
+    print(io, await copiesLine({ ...where, options: { place, git } }));
   }
   return 0;
 }

@@ -1,44 +1,42 @@
 // `rescue --hook`: copies the work before a coding agent's tool runs.
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { startInBackground } from '../git/runner';
-import { CheckoutCopies } from '../safety/checkout/copies';
-import { Copier } from '../safety/copying/copier';
-import { knownAddress } from '../safety/checkout/presence';
-import { tryLock } from '../system/lock';
-import { BACKGROUND_JOB } from '../system/variables';
-import { readHookCall } from './agents';
+import { existsSync } from 'node:fs';
+import { hookedCheckout } from '../safety/checkout/whereabouts';
+import type { Note } from '../safety/steps/step';
+import { isInside } from '../system/paths';
+import { noteOf, readHookCall } from './agents';
 import type { Call } from './arguments';
-import { checkoutAt, type Checkout } from './checkout';
+import { checkoutAt } from './checkout';
 import type { Console } from './console';
+import { hookCopier, leaveToBackground } from './sending';
 
-async function copierFor({ top, options }: Checkout): Promise<Copier | undefined> {
-  const address = knownAddress(top, options, true);
-  return address && address.kind !== 'computer'
-    ? new Copier(await CheckoutCopies.open(top, address, () => options))
-    : undefined;
+/** Resolves to the folders of the repository's other work trees. `note` is what is about to run in this one. */
+async function copyBeforeTool(folder: string, note: Note | undefined, signal: AbortSignal, io: Console) {
+  const given = await checkoutAt(folder, { env: io.env, signal });
+  const top = hookedCheckout(given, given.options);
+  if (top === undefined) return [];
+  const copier = await hookCopier(top === given.top ? given : await checkoutAt(top, { env: io.env, signal }));
+  const captured = await copier.captureBeforeTool(note).catch((error: unknown) => {
+    if (signal.aborted) leaveToBackground(copier, 'copy', io);
+    throw error;
+  });
+  if (captured.uncovered.some(({ kind }) => kind === 'changed' || kind === 'waiting'))
+    leaveToBackground(copier, 'copy', io);
+  if (await copier.sendIfQuick()) leaveToBackground(copier, 'send', io);
+  return captured.worktrees.filter((path) => !isInside(top, path) && existsSync(path));
 }
 
-/** It prints nothing, since any answer would steer the agent. */
+/** It prints no answer, since any would steer the agent. A failure in one folder does not cost another its copy. */
 export async function toolHook(call: Call, io: Console): Promise<number> {
-  for (const folder of (await readHookCall(call, io)).folders) {
-    const checkout = await checkoutAt(folder, io);
-    const job = await (await copierFor(checkout))?.copyBeforeTool();
-    if (job) startInBackground(io.command, ['rescue', checkout.top], { ...io.env, [BACKGROUND_JOB]: job });
+  const { name, input, folders } = await readHookCall(call, io);
+  const { note, command } = noteOf(name, input);
+  const signal = AbortSignal.any([io.signal, AbortSignal.timeout(io.hookLimitMs)]);
+  const failures: unknown[] = [];
+  const copy = (folder: string, about?: Note) =>
+    copyBeforeTool(folder, about, signal, io).catch((error: unknown) => (failures.push(error), []));
+  for (const folder of folders) {
+    const worktrees = await copy(folder, note);
+    for (const worktree of /\bworktree\b/.test(command) ? worktrees : []) await copy(worktree);
   }
-  return 0;
-}
-
-/** What the tool hook leaves to a process of its own. Of those that would wait for a paced destination, one is enough. */
-export async function finishToolHook({ operands: [folder = '.'] }: Call, io: Console): Promise<number> {
-  const copier = await copierFor(await checkoutAt(folder, io));
-  const release = copier && (await tryLock(join(copier.copies.localFolder, 'queue.lock')));
-  if (!copier || !release) return 0;
-  await sleep(await copier.restMs(), undefined, { signal: io.signal })
-    .catch(() => undefined)
-    .finally(release);
-  await copier.send();
-  const { last } = await copier.copies.writer.local.read();
-  if (io.env[BACKGROUND_JOB] === 'copy' || last?.isBroken) await copier.copyAll({});
+  if (failures.length > 0) throw failures[0];
   return 0;
 }

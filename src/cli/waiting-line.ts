@@ -9,7 +9,7 @@ import { shellWord } from './rescue-words';
 
 export async function waitingLine(where: string, { top, options }: Checkout): Promise<string> {
   try {
-    const listing = await Listing.read(
+    const listing = await Listing.ofDestination(
       await CheckoutCopies.open(top, { kind: 'folder', where }, () => options),
     );
     const { length } = await waitingWork(listing);

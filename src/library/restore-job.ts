@@ -4,8 +4,9 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { withRescue } from '../rescue/restore/open';
-import { restoreRescue, type RestoreRequest } from '../rescue/restore/restore';
+import type { RestoreRequest } from '../rescue/restore/restore';
 import type { RestoreResult } from '../results';
+import { restoreRescueAsStep } from '../safety/history/restore-copy';
 import { isAbsence } from '../system/fault';
 
 export function fileReader(file: string): () => Promise<Readable> {
@@ -26,6 +27,6 @@ export function restoreJob(
   const { into, options, onProgress } = request;
   const near = resolve(into[0] as string);
   return withRescue({ read, near, signal: options.git.signal, onProgress }, (rescue) =>
-    restoreRescue(rescue, request),
+    restoreRescueAsStep(rescue, request),
   );
 }

@@ -4,6 +4,8 @@ import type { Warning, WarningKind } from '../system/warning';
 import { describeCounts } from './rescue';
 import { asSentence, formatSize, localTime, plural, someOf } from './words';
 
+const MAX_WAITING = 3;
+
 export const exactTime = (time: string | number): string =>
   localTime(new Date(time).getTime(), Date.now(), true);
 
@@ -38,16 +40,6 @@ export function rowNotes(row: HistoryRow): string[] {
   return notes.filter((note) => typeof note === 'string');
 }
 
-export function rowText(row: HistoryRow): string {
-  const parts = [
-    row.name,
-    exactTime(row.createdAt),
-    originText(row),
-    [changeText(row), ...rowNotes(row)].join('; '),
-  ];
-  return parts.filter(Boolean).join('  ');
-}
-
 /** Such as "2 commits and 5 files on fix/retry". */
 export function contentsText({ counts, branch, problem }: HistoryRow): string {
   if (!counts) return problem ? 'a damaged copy' : 'a copy in the old layout';
@@ -73,6 +65,8 @@ export function filesSentences({
   renamed,
   warnings,
   unsaved,
+  left,
+  keptAs = [],
 }: FilesResult): string[] {
   const from = `the copy from ${exactTime(createdAt)}`;
   const back = [
@@ -80,12 +74,24 @@ export function filesSentences({
     ...restored,
     ...renamed.map(({ to }) => to),
     ...unsaved.map(({ name }) => `unsaved ${name}`),
-    ...deleted.map((path) => `the deletion of ${path}`),
+  ];
+  const say = (done: string, planned: string) => (outcome === 'planned' ? planned : done);
+  const done = [
+    ...(back.length > 0
+      ? [`${say('Brought back', 'Would bring back')} ${someOf(back, 5)} from ${from}.`]
+      : []),
+    ...(deleted.length > 0
+      ? [`${say('Removed', 'Would remove')} ${someOf(deleted, 5)}, which ${from} does not have.`]
+      : []),
   ];
   return [
-    outcome === 'already-there'
-      ? `That is here already, as in ${from}.`
-      : `${outcome === 'planned' ? 'Would bring back' : 'Brought back'} ${someOf(back, 5)} from ${from}.`,
+    outcome === 'already-there' ? `That is here already, as in ${from}.` : done.join(' '),
+    ...(left.length > 0
+      ? [
+          `Left ${someOf(left, 5)} in place, though that copy does not have ${left.length === 1 ? 'it' : 'them'}.`,
+        ]
+      : []),
+    ...keptAs.map((ref) => `The newer commits ${say('are', 'would be')} kept as ${ref}.`),
     ...renamed.map(({ from, to }) => `${from} stays as it is, and its earlier version is in ${to}.`),
     ...warnings.map(asSentence),
   ];
@@ -103,34 +109,61 @@ export function forgetSentences({ forgotten, remaining, mayLinger }: ForgetResul
   ];
 }
 
+export function ignoredSentence(ignored: CopiesStatus['ignored']): string {
+  const names = someOf(
+    ignored.map(({ path, bytes }) => `${path} (${formatSize(bytes)})`),
+    5,
+  );
+  return `No destination holds ${names}, which git ignores. To send such data too: run-context start --include-ignored PATH`;
+}
+
 export function statusLines(status: CopiesStatus): string[] {
-  const { copying, destination, encrypted, lastCopyAt, current, uncovered, waiting, bytes, problems } =
-    status;
+  const {
+    copying,
+    destination,
+    encrypted,
+    lastCopyAt,
+    current,
+    uncovered,
+    ignored,
+    waiting,
+    bytes,
+    problems,
+  } = status;
   const verdict =
     current === null
       ? "Can't tell whether your work is safe."
       : current
         ? 'All work is pushed or copied.'
         : 'Some work is neither pushed nor copied.';
-  const last = lastCopyAt ? `the last is from ${exactTime(lastCopyAt)}` : 'there is none yet';
+  const last = lastCopyAt
+    ? `The last is from ${exactTime(lastCopyAt)}, and yours take ${formatSize(bytes)} there.`
+    : 'This checkout has none there yet.';
   return [
     verdict,
     ...[...uncovered.slice(0, 10), ...problems].map((sentence) => `  ${asSentence(sentence)}`),
     ...(uncovered.length > 10 ? [`  And ${uncovered.length - 10} more; --json lists them all.`] : []),
     ...(destination && current !== null
-      ? [
-          `Copies go to ${destination}${encrypted ? ', encrypted' : ''}: ${last}, and all take ${formatSize(bytes)}.`,
-        ]
+      ? [`Copies go to ${destination}${encrypted ? ', encrypted' : ''}. ${last}`]
       : []),
+    ...(ignored.length > 0 ? [ignoredSentence(ignored)] : []),
     copying
       ? 'A copier is running.'
       : `No copier is running. Start one: run-context start${destination ? '' : ' [--to DEST]'}`,
-    ...waiting.map((row) => `${waitingSentence(row)}. Bring it back: run-context restore ${row.name}`),
+    ...waiting
+      .slice(0, MAX_WAITING)
+      .map((row) => `${waitingSentence(row)}. Bring it back: run-context restore ${row.id}`),
+    ...(waiting.length > MAX_WAITING
+      ? [
+          `Work from ${plural(waiting.length - MAX_WAITING, 'more checkout')} is waiting: see run-context history`,
+        ]
+      : []),
   ];
 }
 
 const GAP_CAUSES: Partial<Record<WarningKind, string>> = {
   'too-big': 'too big',
+  'too-many': 'too many new files',
   'no-room': 'no room',
   waiting: 'waits for its turn',
   changed: 'still changing',

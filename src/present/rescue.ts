@@ -38,6 +38,9 @@ export function rescueSummary(
 
 export function restoreSummary(result: RestoreResult): string {
   const where = listed(result.folders);
+  const { differs = [] } = result;
+  if (differs.length > 0)
+    return `Nothing was changed: ${where} has this copy's work, but ${someOf(differs)} ${differs.length === 1 ? 'differs' : 'differ'} from it.`;
   if (result.outcome === 'already-there') return `This work is already in ${where}.`;
   const verb =
     result.outcome === 'planned' ? 'Would restore' : result.complete ? 'Restored' : 'Restored only part of';

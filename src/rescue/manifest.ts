@@ -125,6 +125,8 @@ const ManifestSchema = v.object({
   warnings: v.array(v.string()),
   /** The first few of the files and folders that were ignored or excluded. */
   leftOut: v.optional(v.array(v.string())),
+  /** The path of each file or folder that it lacks, for whatever reason. One that lacks too many names their site. */
+  gaps: v.optional(v.array(v.string())),
   /** Every entry of the archive but the manifest. A symlink's hash is of its target. */
   entries: v.array(v.object({ path: v.string(), size: count, sha256: v.string() })),
 });

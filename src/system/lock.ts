@@ -1,43 +1,53 @@
-import { mkdir, readdir, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { uptime } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { draftPath, removeAbandonedDrafts } from './drafts';
-import { toFault, whenAbsent } from './fault';
+import { draftPath, writerOfDraft } from './drafts';
+import { attempt, attemptOr, unlessAbsent } from './fault';
+import { lifeOf } from './process-life';
 
 const HEARTBEAT_MS = 3000;
-/** A holder in another container, or one whose process id was used again, shows that it lives only by its heartbeat. */
+/** A holder in another container, or on another machine, shows that it lives only by its heartbeat. */
 const DEAD_AFTER_MS = 20_000;
 const LONGEST_PAUSE_MS = 30;
 
+/** A holder on this machine lives for as long as its process does, however long that sleeps. */
+function isHeld(claim: string): boolean {
+  const age = Math.abs(Date.now() - (statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? -Infinity));
+  const pid = writerOfDraft(claim);
+  if (pid === undefined) return age < DEAD_AFTER_MS;
+  const [life, claimed] = [lifeOf(pid), attemptOr(null, () => readFileSync(claim, 'utf8'))];
+  // A claim is empty for a moment when it is made. Only on Linux does a life tell one boot from another.
+  const isAlive = claimed === '' ? life !== null && age < DEAD_AFTER_MS : life === claimed;
+  const isOfThisBoot = process.platform === 'linux' || age < uptime() * 1000;
+  if (isAlive && isOfThisBoot) return claimed !== null;
+  rmSync(claim, { force: true });
+  return false;
+}
+
 /** Whether a living process holds the lock. `own` is the caller's claim, which does not count. */
-export async function isLocked(folder: string, own?: string): Promise<boolean> {
-  const readClaims = async () =>
-    (await readdir(folder).catch(whenAbsent([])))
-      .map((name) => join(folder, name))
-      .filter((claim) => claim !== own);
-  if ((await readClaims()).length === 0) return false;
-  await removeAbandonedDrafts(folder);
-  const beats = await Promise.all((await readClaims()).map((claim) => stat(claim).catch(whenAbsent(null))));
-  return beats.some((beat) => beat && Math.abs(Date.now() - beat.mtimeMs) < DEAD_AFTER_MS);
+export function isLocked(folder: string, own?: string): boolean {
+  return unlessAbsent([], () => readdirSync(folder))
+    .map((name) => join(folder, name))
+    .some((claim) => claim !== own && isHeld(claim));
 }
 
 /**
  * Takes the lock if it is free, and gives the function that releases it. Each contender writes a claim and then
  * looks for others, so a lock whose holder was killed is free at once, with no race to break it.
  */
-export async function tryLock(folder: string): Promise<(() => Promise<void>) | null> {
+export function tryLock(folder: string): (() => void) | null {
   const claim = draftPath(folder);
-  const beat = () => utimes(claim, Date.now() / 1000, Date.now() / 1000).catch(toFault);
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writeFile(claim, '');
-  await beat();
-  const heartbeat = setInterval(() => void beat(), HEARTBEAT_MS).unref();
+  const beat = () => attempt(() => utimesSync(claim, Date.now() / 1000, Date.now() / 1000));
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(claim, String(lifeOf(process.pid)));
+  const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
   const release = () => {
     clearInterval(heartbeat);
-    return rm(claim, { force: true });
+    rmSync(claim, { force: true });
   };
-  if (!(await isLocked(folder, claim))) return release;
-  await release();
+  if (!isLocked(folder, claim)) return release;
+  release();
   return null;
 }
 
@@ -48,7 +58,7 @@ export async function withLock<T>(
   signal?: AbortSignal,
 ): Promise<T> {
   for (;;) {
-    const release = await tryLock(folder);
+    const release = tryLock(folder);
     if (release) return action().finally(release);
     await sleep(Math.random() * LONGEST_PAUSE_MS, undefined, { signal });
   }

@@ -7,6 +7,8 @@ export type WarningKind =
   | 'changed'
   /** Work was left out to keep to a size limit. */
   | 'too-big'
+  /** A folder has more new files than a safety copy takes. */
+  | 'too-many'
   /** A path or a glob that was asked for names no file. */
   | 'unmatched'
   /** The destination of a safety copy has no room for it. */

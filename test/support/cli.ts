@@ -22,7 +22,15 @@ export function cli(args, env = {}, cwd = undefined) {
 /** Runs it in this process, where the output can claim to be a terminal. `result` fills while it runs. */
 export function cliInProcess(
   args,
-  { env = {}, isTTY = false, input = '', cwd = undefined, signal = undefined, hookLimitMs = 100_000 } = {},
+  {
+    env = {},
+    isTTY = false,
+    input = '',
+    cwd = undefined,
+    signal = undefined,
+    hookLimitMs = 100_000,
+    patienceMs = 100_000,
+  } = {},
 ) {
   const result = { stdout: '', stderr: '' };
   const stream = (name) => {
@@ -37,6 +45,7 @@ export function cliInProcess(
     signal: signal ?? new AbortController().signal,
     graceMs: 0,
     hookLimitMs,
+    patienceMs,
     get command() {
       return [process.execPath, built('src/cli')];
     },

@@ -3,7 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CheckoutCopies } from '../../src/safety/checkout/copies';
 import { Copier } from '../../src/safety/copying/copier';
+import { foldersAt } from '../../src/safety/checkout/known-folders';
 import { Presence } from '../../src/safety/checkout/presence';
+import { localHistoryFolder } from '../../src/system/state-folder';
 import { cliInProcess, cliJson } from './cli';
 import { sandbox, scratch, write } from './environment';
 import { git } from './git';
@@ -62,6 +64,11 @@ export function commandsIn(folder, env) {
     history,
     exported,
     copy: (...flags) => json('rescue', ...flags),
+    /** The hook that runs before an agent's shell command. */
+    async hook(command = 'ls', session = 'one') {
+      const call = { cwd: folder, session_id: session, tool_name: 'Bash', tool_input: { command } };
+      return cliInProcess(['rescue', '--hook', 'claude'], { env, input: JSON.stringify(call) });
+    },
     /** Whether any copy has this text. */
     async holds(text) {
       for (const { name } of (await history('--all')).reverse()) {
@@ -83,13 +90,15 @@ export function commandsIn(folder, env) {
   };
 }
 
+export const ownFolders = () => ({ XDG_STATE_HOME: scratch('state'), XDG_DATA_HOME: scratch('data') });
+
 /** A clone with one edit, in a sandbox that keeps only its remote and the folder `kept`, where its copies go. */
 export function inSandbox(files = {}, { to = (kept) => kept, settings = {}, variables = {} } = {}) {
   const [{ repo, remote }, kept] = [git.cloned(files), scratch('kept')];
   const config = sandbox([remote, kept], { safetyCopies: { to: to(kept), ...settings } });
-  /** Each machine has a state folder of its own. */
+  /** Each machine has a state folder and a local history of its own. */
   const machine = (folder, more = {}) => {
-    const env = { ...config, XDG_STATE_HOME: scratch('state'), ...variables, ...more };
+    const env = { ...config, ...ownFolders(), ...variables, ...more };
     const options = optionsFor(folder, { env, git: { env: { ...process.env, ...env } } });
     const open = (address = options.place.facts.declared.safetyCopies.to, store = undefined) =>
       CheckoutCopies.open(folder, address, () => options, store);
@@ -97,6 +106,8 @@ export function inSandbox(files = {}, { to = (kept) => kept, settings = {}, vari
       repo: folder,
       env,
       options,
+      /** The folder of this machine's history. */
+      local: localHistoryFolder(env),
       open,
       copier: async (...where) => new Copier(await open(...where)),
       ...commandsIn(folder, env),
@@ -122,7 +133,9 @@ export async function whileWatching({ repo, env }, action) {
 
 /** The process ids of a checkout's background copiers. */
 export const backgroundCopiers = ({ repo, options }) =>
-  new Presence(repo, options.git.env).living().map(({ file }) => Number(path.basename(file).split('-')[1]));
+  foldersAt(repo, options.git.env)
+    .flatMap((folder) => new Presence(folder, options.git.env).living())
+    .map(({ file }) => Number(path.basename(file).split('-')[1]));
 
 export function bareRepositoryIn(folder) {
   git.run(folder, 'init', '-q', '--bare', 'safe.git');

@@ -12,7 +12,7 @@ import { reach, readGraph, type Graph } from './graph';
 import { readJujutsuView } from './jujutsu';
 import { checkRefFiles, listRefs, under } from './refs';
 import { isCovered, remotesOf, tracks } from './remotes';
-import { readStashes } from './stashes';
+import { branchOfStash, readStashes } from './stashes';
 import { startingPoints } from './unreferenced';
 import { versionOf } from './verify';
 
@@ -60,6 +60,8 @@ async function readRefs(
     headRef: head.detached ? null : (head.chain.at(-1) ?? null),
     operation: readOperation(repository, head.branch),
     unreferenced: [],
+    worktrees: worktrees.paths,
+    busyRefs: worktrees.busyRefs,
   };
   const owner = earlier[0]?.git;
   if (owner)
@@ -152,8 +154,7 @@ export async function readHistory(look: Look, git: RepositoryGit, request: Histo
     repository,
     all.find(({ name }) => name === 'refs/stash'),
   );
-  const isOthersStash = ({ subject }: Commit) =>
-    isOthers(`refs/heads/${/^(?:WIP on|On) (\S+):/.exec(subject)?.[1]}`);
+  const isOthersStash = ({ subject }: Commit) => isOthers(`refs/heads/${branchOfStash(subject)}`);
   return {
     git: { ...site, confirmed: answer?.has, unreferenced: unreferenced.filter((id) => !repeatsFiles(id)) },
     stashes: stashes.filter((stash) => !isOthersStash(stash)),

@@ -29,3 +29,7 @@ export async function readStashes(
   const stashes = listed.length > 0 ? listed : [{ id: top.id, subject: 'stash' }];
   return [...automatic, ...stashes.map((stash, index) => ({ ...stash, source: `stash@{${index}}` }))];
 }
+
+/** The branch that a stash was made on, going by the message that git gives it. */
+export const branchOfStash = (subject: string): string | undefined =>
+  /^(?:WIP on|On) (\S+):/.exec(subject)?.[1];

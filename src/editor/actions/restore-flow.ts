@@ -4,13 +4,13 @@ import { contentsText } from '../../present/history';
 import { describeContents, restoreNotes, restoreSummary } from '../../present/rescue';
 import { asSentence, localTime } from '../../present/words';
 import { withRescue } from '../../rescue/restore/open';
-import { restoreRescue, summarize, type RestoreRequest } from '../../rescue/restore/restore';
+import { summarize, type RestoreRequest } from '../../rescue/restore/restore';
 import { Refusal } from '../../rescue/restore/refusal';
 import type { RestoreResult } from '../../results';
 import { dismiss } from '../../safety/history/forget';
 import type { OpenedCopy } from '../../safety/history/listing';
 import { wayBackOf, withWayBack } from '../../safety/history/offers';
-import { restoreCopy } from '../../safety/history/restore-copy';
+import { restoreCopy, restoreRescueAsStep } from '../../safety/history/restore-copy';
 import { describeRow } from '../../safety/history/rows';
 import { isInside } from '../../system/paths';
 import { vscode } from '../vscode';
@@ -115,7 +115,7 @@ export async function restoreWork(tools: Tools): Promise<void> {
   await withRescue({ read: () => createReadStream(source), near: folder }, async (rescue) => {
     const result =
       (await confirmRestore(rescue)) &&
-      (await restoreOrBeside(tools, into, (request) => restoreRescue(rescue, request)));
+      (await restoreOrBeside(tools, into, (request) => restoreRescueAsStep(rescue, request)));
     if (result) await announce(tools, result, []);
   });
 }

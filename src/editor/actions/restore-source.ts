@@ -49,7 +49,7 @@ async function lookElsewhere(tools: Tools, root: string): Promise<Chosen> {
 
 /** This workspace's copies come first. The others may be its own too, since a sandbox's id can differ. */
 async function copyChoices({ state: { history } }: Tools, sources: readonly Source[]): Promise<Choice[]> {
-  const { listed, problems } = await history.list(sources);
+  const { listed, problems } = await history.list(sources, Infinity);
   if (problems[0]) notify('warning', asSentence(problems[0]));
   const rowsIn = async (source: (typeof listed)[number]) =>
     (await rowsOf(source.listing, source.listing.series)).map((row) => ({
@@ -102,8 +102,8 @@ export async function deleteCopy({ state }: Tools, { listing, copy }: Found): Pr
     all,
   );
   if (!choice) return;
-  const result = await withProgress(TITLE, () => forget(listing, [copy], choice === all));
-  const sentences = forgetSentences(result, listing.copies.destination.label);
+  const result = await withProgress(TITLE, () => forget(listing, [copy], { isWholeSeries: choice === all }));
+  const sentences = forgetSentences(result, listing.label);
   if (sentences.length > 1) notify('info', sentences.join(' '));
   state.copies.changed();
   await state.history.refresh();

@@ -21,13 +21,10 @@ export async function turnOn(state: WindowState, to: string | undefined): Promis
   const address = addressOf(to, place);
   const open = (root: string) => state.history.open({ root, address });
   const { destination } = await open(place.roots[0] as string);
-  const needsKey =
-    destination.needsKey ??
-    (place.facts.declared.safetyCopies.requireKey ||
-      (await withProgress(TITLE, async () => destination.isPublic?.())));
+  const needsKey = destination.needsKey === true || place.facts.declared.safetyCopies.requireKey;
   if (needsKey && !(await requireKey(state))) return;
   await withProgress(TITLE, async () => {
-    for (const root of place.roots) await new Copier(await open(root)).check(true);
+    for (const root of place.roots) await new Copier(await open(root)).tryDestination();
   });
 
   await updateSetting('safetyCopies.to', to);

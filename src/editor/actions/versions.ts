@@ -4,6 +4,7 @@ import { changeText, exactTime, filesSentences, originText } from '../../present
 import { capitalised, clockTime, someOf } from '../../present/words';
 import type { FilesResult } from '../../results';
 import { pathInCopy, shownPath } from '../../safety/checkout/paths';
+import { Histories } from '../../safety/history/histories';
 import { restoreOnly } from '../../safety/history/restore-only';
 import { describeRow, rowsOf } from '../../safety/history/rows';
 import { undo } from '../../safety/history/undo';
@@ -65,12 +66,12 @@ async function announce(
 
 export async function restoreVersion(tools: Tools, found: Found, path: string): Promise<void> {
   const result = await withProgress(`Restoring ${basename(shownPath(path))}`, () =>
-    restoreOnly(found.listing, found.copy, [path]),
+    restoreOnly(found.listing, found.copy, { only: [path] }),
   );
   await announce(
     tools,
     result,
-    result.replaced.length > 0 ? () => undoIn(tools, found, undefined, true) : undefined,
+    result.replaced.length > 0 && result.before ? () => undoIn(tools, found, result.before, true) : undefined,
   );
 }
 
@@ -88,7 +89,12 @@ export async function undoIn(
   const { history, copies } = tools.state;
   const run = async (dryRun: boolean, copy = name) =>
     withProgress('Undo Last Loss', async () =>
-      undo(await history.open(source), { name: copy, dryRun, unsaved: await copies.unsavedIn(source.root) }),
+      undo(await Histories.around(await history.open(source)), {
+        name: copy,
+        isLossAlone: !isConfirmed,
+        dryRun,
+        unsaved: await copies.unsavedIn(source.root),
+      }),
     );
   const plan = isConfirmed ? undefined : await run(true);
   if (plan && plan.outcome !== 'already-there') {

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { pathOnDisk, shownPath } from '../../safety/checkout/paths';
 import { withComparison, type Comparison } from '../../safety/history/compare';
-import { Listing } from '../../safety/history/listing';
+import { PATIENCE_MS } from '../../safety/history/listing';
 import type { Version } from '../../safety/history/versions';
 import { parseJson } from '../../system/json';
 import { vscode } from '../vscode';
@@ -137,7 +137,8 @@ export class CopyFiles implements vscode.FileSystemProvider, vscode.Disposable {
 
   private async findIn(source: Source, label: string, name: string): Promise<Found | undefined> {
     const copies = await this.history.open(source).catch(() => undefined);
-    const listing = copies?.destination.label === label ? await Listing.read(copies) : undefined;
+    const listing =
+      copies?.destination.label === label ? await this.history.listingOf(source, PATIENCE_MS) : undefined;
     const copy = await listing?.find(name);
     return listing && copy && { ...source, listing, copy };
   }

@@ -10,8 +10,8 @@ import {
 } from '../../present/history';
 import { capitalised, clockTime, localDay, someOf } from '../../present/words';
 import { pathInCopy } from '../../safety/checkout/paths';
-import { describeRow, isLoss, lostIn, rowsOf, rowTimes, type Row } from '../../safety/history/rows';
-import { openPins } from '../../safety/store/ledger';
+import { isLoss, lossesIn, lostIn } from '../../safety/history/open-losses';
+import { describeRow, rowsOf, rowTimes, type Row } from '../../safety/history/rows';
 import { groupBy } from '../../system/lists';
 import { visible } from '../../system/text';
 import { vscode } from '../vscode';
@@ -88,7 +88,7 @@ function fileNodes(found: Found, changed: readonly string[]): HistoryNode[] {
 function copyNode(found: Listed): HistoryNode {
   const { Collapsed, None } = vscode.TreeItemCollapsibleState;
   const row = describeRow(found.listing, found);
-  const isElsewhere = found.copy.series.id !== found.listing.ownId;
+  const isElsewhere = !found.listing.isOfThisFolder(found.copy.series);
   const tooltip = [
     exactTime(row.createdAt),
     originText(row),
@@ -111,7 +111,7 @@ function copyNode(found: Listed): HistoryNode {
 
 function lossNodes(rows: readonly Listed[]): HistoryNode[] {
   const open = rows
-    .filter(({ copy, listing }) => copy.series.id === listing.ownId)
+    .filter(({ copy, listing }) => listing.isOfThisFolder(copy.series))
     .flatMap((found) =>
       found.pins
         .filter((pin) => isLoss(pin) && !pin.isUndone && !pin.loss.isMinor)
@@ -120,7 +120,7 @@ function lossNodes(rows: readonly Listed[]): HistoryNode[] {
   return open.slice(0, MAX_LOSSES).map(({ found, pin }) => {
     const label = `${pin.loss.cause === 'restore' ? 'Replaced' : 'Lost'} ${someOf(lostIn(pin), 2)}`;
     const looks = { iconPath: icon('warning', 'list.warningForeground'), contextValue: 'loss' };
-    return node(`loss ${pin.part.file}`, label, clockTime(pin.loss.at), looks, { found });
+    return node(`loss ${idOf(found)} ${pin.loss.at}`, label, clockTime(pin.loss.at), looks, { found });
   });
 }
 
@@ -145,7 +145,8 @@ async function rowsAt(sources: readonly ListedSource[], times: readonly number[]
     const rows = await rowsOf(source.listing, source.listing.ownSeries, { times: new Set(times) });
     return rows.map((row) => ({ ...source, ...row }));
   };
-  return (await Promise.all(sources.map(rowsIn))).flat().sort((a, b) => b.copy.time - a.copy.time);
+  const rows = (await Promise.all(sources.map(rowsIn))).flat().sort((a, b) => b.copy.time - a.copy.time);
+  return rows.filter((row, index) => row.copy.name !== rows[index - 1]?.copy.name);
 }
 
 async function pageNodes(sources: readonly ListedSource[], times: readonly number[]): Promise<HistoryNode[]> {
@@ -182,9 +183,9 @@ async function rootNodes({ history, contexts }: WindowState): Promise<HistoryNod
   const { listed, problems } = await history.list(
     active.root ? await history.sourcesOf(place.facts.resolve(active.root)) : [],
   );
-  const ledgers = await Promise.all(listed.map(({ listing }) => listing.copies.writer.local.read()));
-  const lossTimes = ledgers
-    .flatMap(openPins)
+  const lossTimes = (await Promise.all(listed.map(({ listing }) => lossesIn(listing))))
+    .flat()
+    .filter(({ loss, isUndone }) => !isUndone && !loss.isMinor)
     .map(({ time }) => time)
     .sort((a, b) => b - a);
   const nodes = [

@@ -4,8 +4,8 @@ import { CheckoutCopies } from '../../safety/checkout/copies';
 import type { ClientStore } from '../../safety/destinations/computer';
 import { DestinationMissing } from '../../safety/destinations/destination';
 import { knownDestinations } from '../../safety/destinations/known';
-import { Listing, type Copy } from '../../safety/history/listing';
-import { freshLossAt, unrestoredWork } from '../../safety/history/unrestored';
+import { Listing, PATIENCE_MS, type Copy } from '../../safety/history/listing';
+import { freshLoss, unrestoredWork } from '../../safety/history/unrestored';
 import { errorMessage } from '../../system/fault';
 import { forEachInSlices } from '../../system/time-slices';
 import { vscode } from '../vscode';
@@ -18,6 +18,8 @@ const LOSS_CHECK_MS = 2000;
 export interface Source {
   root: string;
   address: DestinationAddress;
+  /** It is where the folder's copies go, so it is read together with the local history that it mirrors. */
+  isMirror?: boolean;
 }
 
 export interface Found extends Source {
@@ -29,6 +31,8 @@ export interface HistoryInputs {
   options: () => Promise<ScanOptions>;
   /** The destination as each folder that is being copied has it open. */
   copying: () => CheckoutCopies[];
+  /** Where the window's copies go. Undefined while they are off. */
+  address: () => DestinationAddress | undefined;
   store?: ClientStore;
   consent: ConsentStore;
 }
@@ -57,10 +61,14 @@ export class WindowHistory implements vscode.Disposable {
 
   async sourcesOf(root: string): Promise<Source[]> {
     const { options, consent, store } = this.inputs;
-    return (await knownDestinations(root, consent.read().chosen, await options(), store)).map((address) => ({
+    const found = await knownDestinations(
       root,
-      address,
-    }));
+      consent.read().chosen,
+      await options(),
+      this.inputs.address(),
+      store,
+    );
+    return found.map((source) => ({ root, ...source }));
   }
 
   async open({ root, address }: Source): Promise<CheckoutCopies> {
@@ -68,19 +76,25 @@ export class WindowHistory implements vscode.Disposable {
     return CheckoutCopies.open(root, address, () => options, this.inputs.store);
   }
 
+  async listingOf(source: Source, patienceMs = Infinity): Promise<Listing> {
+    const copies = await this.open(source);
+    return source.isMirror ? Listing.ofBoth(copies, patienceMs) : Listing.ofDestination(copies);
+  }
+
   /** Lists each source. One that fails is a problem, and the others are still listed. */
   async list(
     sources: readonly Source[],
+    patienceMs = PATIENCE_MS,
   ): Promise<{ listed: (Source & { listing: Listing })[]; problems: string[] }> {
     const problems: string[] = [];
+    const note = (error: unknown) => {
+      const isNotMadeYet = error instanceof DestinationMissing && this.inputs.copying().length > 0;
+      return isNotMadeYet ? undefined : void problems.push(errorMessage(error));
+    };
     const read = async (source: Source) => {
-      try {
-        return [{ ...source, listing: await Listing.read(await this.open(source)) }];
-      } catch (error) {
-        if (!(error instanceof DestinationMissing) || this.inputs.copying().length === 0)
-          problems.push(errorMessage(error));
-        return [];
-      }
+      const listing = await this.listingOf(source, patienceMs).catch(note);
+      if (listing?.failure) note(listing.failure);
+      return listing ? [{ ...source, listing }] : [];
     };
     const listed = (await Promise.all(sources.map(read))).flat();
     return { listed, problems: [...problems, ...listed.flatMap(({ listing }) => listing.othersSentences())] };
@@ -91,7 +105,7 @@ export class WindowHistory implements vscode.Disposable {
     const { place } = await this.inputs.options();
     const sources: Source[] = [];
     await forEachInSlices(place.roots, async (root) => sources.push(...(await this.sourcesOf(root))));
-    const { listed, problems } = await this.list(sources);
+    const { listed, problems } = await this.list(sources, Infinity);
     const waiting: Found[] = [];
     for (const source of listed) {
       const copies = await unrestoredWork(source.listing).catch(
@@ -127,7 +141,7 @@ export class WindowHistory implements vscode.Disposable {
   async checkLoss(): Promise<void> {
     const look = async (copies: CheckoutCopies) => ({
       root: copies.root,
-      at: (await freshLossAt(copies).catch(() => 0)) ?? 0,
+      at: (await freshLoss(copies).catch(() => undefined))?.at ?? 0,
     });
     const [latest] = (await Promise.all(this.inputs.copying().map(look)))
       .filter(({ at }) => at > 0)

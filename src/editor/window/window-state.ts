@@ -9,6 +9,7 @@ import { addressFor } from '../../safety/copying/consent';
 import type { CopyOutcome } from '../../safety/copying/copier';
 import { countUncovered } from '../../safety/copying/coverage';
 import { WindowCopies } from '../../safety/copying/window-copies';
+import { noteSave } from '../../safety/steps/running-step';
 import { shortHash } from '../../system/file-hash';
 import { withoutLinks } from '../../system/text';
 import { vscode } from '../vscode';
@@ -30,7 +31,7 @@ export class WindowState {
   readonly history: WindowHistory;
   readonly consent: ConsentStore;
 
-  private lastCopy?: string;
+  private lastCopyAt?: number;
   private isListVisible = false;
   private pendingDraw?: NodeJS.Immediate;
   private readonly changed = new vscode.EventEmitter<Scene>();
@@ -58,11 +59,13 @@ export class WindowState {
     this.copies = new WindowCopies(() => this.copyInputs(), {
       onChange: redraw,
       onOutcome: (outcome) => this.onCopied(outcome),
+      onCapture: (time) => this.onCaptured(time),
     });
     this.history = new WindowHistory(
       {
         options: () => this.options(),
         copying: () => this.copies.opened,
+        address: () => this.address,
         store: this.clientStore,
         consent: this.consent,
       },
@@ -78,6 +81,8 @@ export class WindowState {
       contexts.onDidChangeActive(redraw),
       workspace.onDidChangeTextDocument(({ document }) => onTyping(document)),
       workspace.onDidChangeNotebookDocument(({ notebook }) => onTyping(notebook)),
+      workspace.onDidSaveTextDocument((document) => this.onSaved(document)),
+      workspace.onDidSaveNotebookDocument((notebook) => this.onSaved(notebook)),
       workspace.onDidCloseTextDocument(() => this.checkEditors(false)),
       window.tabGroups.onDidChangeTabs(() => this.checkEditors(false)),
     ];
@@ -142,11 +147,20 @@ export class WindowState {
     };
   }
 
-  /** A hook or another window may have made the copy, so its name tells whether there is a new one. */
-  private onCopied({ copy, notices }: CopyOutcome): void {
+  private onCopied({ notices }: CopyOutcome): void {
     for (const notice of notices) void vscode.window.showWarningMessage(withoutLinks(`${notice}.`));
-    void (copy?.name === this.lastCopy ? this.history.checkLoss() : this.history.copiesChanged());
-    this.lastCopy = copy?.name;
+  }
+
+  /** A hook or another window may have made the copy, so its time tells whether there is a new one. */
+  private onCaptured(time: number): void {
+    void (time === this.lastCopyAt ? this.history.checkLoss() : this.history.copiesChanged());
+    this.lastCopyAt = time;
+  }
+
+  private onSaved({ uri }: { uri: vscode.Uri }): void {
+    const { place } = this.contexts;
+    if (place && uri.scheme === 'file')
+      noteSave(place.facts.resolve(uri.fsPath), { place, git: gitOptions() });
   }
 
   private watchInputs() {

@@ -34,26 +34,32 @@ export function sourceOf(
   return { path: pathIn(site.path, path), isRemote, origin };
 }
 
+/** What one file asks of the room. */
 export interface Claim {
-  site: Site;
-  file: ChangedFile;
+  /** The same for a database and its logs, which go or stay together. */
+  unit: string;
+  isEdit: boolean;
   cost: number;
+  changedAt: number;
 }
 
-/** The same for a database and its logs, which go or stay together. */
-export const unitOf = ({ site, file }: Omit<Claim, 'cost'>): string =>
-  `${site.path}/${databaseOf(file.path)}`;
+export function claimOf(site: Site, file: ChangedFile, cost: number, changedAt = 0): Claim {
+  return { unit: `${site.path}/${databaseOf(file.path)}`, isEdit: file.replacesHead, cost, changedAt };
+}
 
-/** The files that must stay out of `room`. Edits of tracked files go in first, and then the rest, the smallest first. */
+/**
+ * The files that must stay out of `room`. Edits of tracked files go in first, and then the rest, the smallest first.
+ * Of files that are about as large, such as checkpoints, the newest goes in first.
+ */
 export function claimsOver<T extends Claim>(claims: readonly T[], room: number): T[] {
   if (sumOf(claims, ({ cost }) => cost) <= room) return [];
-  const units = Array.from(groupBy(claims, unitOf).values(), (members) => ({
-    members,
-    isEdit: members.some(({ file }) => file.replacesHead),
-    cost: sumOf(members, ({ cost }) => cost),
-  }));
+  const units = Array.from(groupBy(claims, ({ unit }) => unit).values(), (members) => {
+    const cost = sumOf(members, (member) => member.cost);
+    const [isEdit, changedAt] = [members.some((member) => member.isEdit), Number(members[0]?.changedAt)];
+    return { members, isEdit, cost, changedAt, roughly: Number(cost.toPrecision(2)) };
+  });
   return units
-    .sort((a, b) => Number(b.isEdit) - Number(a.isEdit) || a.cost - b.cost)
+    .sort((a, b) => Number(b.isEdit) - Number(a.isEdit) || a.roughly - b.roughly || b.changedAt - a.changedAt)
     .flatMap(({ members, cost }) => {
       if (cost > room) return members;
       room -= cost;
@@ -61,20 +67,27 @@ export function claimsOver<T extends Claim>(claims: readonly T[], room: number):
     });
 }
 
+/** `known` spares a look at the files that have had one. */
+export async function claimsOf(
+  sets: readonly Omit<FileSet, 'folder'>[],
+  known?: PackTarget['knownStats'],
+): Promise<(Claim & { file: ChangedFile })[]> {
+  const claims: (Claim & { file: ChangedFile })[] = [];
+  for (const set of sets) {
+    await forEachInSlices(set.files, async (file) => {
+      const stats = known?.get(file) ?? (await statsOf(sourceOf(set, file.path)).catch(() => undefined));
+      claims.push({ ...claimOf(set.site, file, costOf(file.path, stats?.size ?? 0), stats?.mtimeMs), file });
+    });
+  }
+  return claims;
+}
+
 export async function filesTooBig(
   sets: readonly Omit<FileSet, 'folder'>[],
   room: number,
+  known?: PackTarget['knownStats'],
 ): Promise<Set<ChangedFile>> {
-  const claims: Claim[] = [];
-  for (const set of room === Infinity ? [] : sets) {
-    await forEachInSlices(set.files, async (file) => {
-      const size = await statsOf(sourceOf(set, file.path)).then(
-        ({ size }) => size,
-        () => 0,
-      );
-      claims.push({ site: set.site, file, cost: costOf(file.path, size) });
-    });
-  }
+  const claims = room === Infinity ? [] : await claimsOf(sets, known);
   return new Set(claimsOver(claims, room).map(({ file }) => file));
 }
 

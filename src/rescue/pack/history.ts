@@ -1,15 +1,14 @@
-import { lstat } from 'node:fs/promises';
 import { folderOfRemote } from '../../at-risk/history/remotes';
 import { GITLINK, type Remote } from '../../at-risk/model';
 import { inputLines, RepositoryGit } from '../../git/repository-git';
 import type { GitOptions } from '../../git/runner';
 import { withoutCredential } from '../../identity/clone-url';
-import { pathIn } from '../../system/bytes';
 import { Fault, toFault } from '../../system/fault';
+import { sumOf } from '../../system/lists';
 import { isInside } from '../../system/paths';
-import { forEachInSlices } from '../../system/time-slices';
 import { isRemoteName, type ManifestHistory } from '../manifest';
 import { costOf } from './cost';
+import { claimsOf } from './files';
 import { unpushedLfsObjects } from './filtered';
 import {
   bundleHeader,
@@ -86,16 +85,12 @@ async function parentsOf(git: RepositoryGit, commits: readonly string[]): Promis
 }
 
 /** What the changed files will take of the size limit. */
-async function costOfFiles(family: readonly Checkout[]): Promise<number> {
-  let cost = 0;
-  for (const site of family) {
-    await forEachInSlices(site.files, async ({ path }) => {
-      const stats = await lstat(pathIn(site.path, path)).catch(toFault);
-      cost += costOf(path, stats instanceof Fault ? 0 : stats.size);
-    });
-  }
-  return cost;
+async function costOfFiles(family: readonly Checkout[], { knownStats }: PackTarget): Promise<number> {
+  const sets = family.map((site) => ({ site, files: site.files, isRemote: true }));
+  return sumOf(await claimsOf(sets, knownStats), ({ cost }) => cost);
 }
+
+const isTooBig = (result: HistoryPlan | Fault) => result instanceof Fault && result.kind === 'oversized';
 
 /** Packs the longest history that fits. Pushed commits go in only where they leave room for all the work. */
 async function packBundle(
@@ -113,8 +108,7 @@ async function packBundle(
   };
   const longest = await plan(remotes.slice(0, 1), 'default-branch');
   const mayCrowd = target.limit < Infinity && !(longest instanceof Fault) && longest.tips.length > 0;
-  const spare = target.limit - (mayCrowd ? await costOfFiles(family) : 0);
-  const isTooBig = (result: HistoryPlan | Fault) => result instanceof Fault && result.kind === 'oversized';
+  const spare = target.limit - (mayCrowd ? await costOfFiles(family, target) : 0);
 
   let result = await add(longest, spare);
   // A partial clone lacks the files of what it fetched from other remotes, but has all of what was made here.
@@ -130,6 +124,7 @@ export async function packHistory(
   request: HistoryRequest,
   target: PackTarget,
 ): Promise<PackedHistory | Fault> {
+  const preferred = { ...target, limit: Math.min(target.limit, target.preferredLimit ?? Infinity) };
   const { family, folder } = request;
   const [owner] = family;
   const { repository, head } = owner.git;
@@ -137,13 +132,15 @@ export async function packHistory(
   const idLength = (head?.length ??
     (repository.format instanceof Fault ? 40 : repository.format.idLength)) as 40 | 64;
   const remotes = reliableRemotes(request);
-  const plan = await packBundle(git, request, { remotes, idLength }, target);
+  let plan = await packBundle(git, request, { remotes, idLength }, preferred);
+  if (isTooBig(plan) && preferred.limit < target.limit)
+    plan = await packBundle(git, request, { remotes, idLength }, target);
   if (plan instanceof Fault) return plan;
 
   const entries = family.flatMap(({ files }) => files.flatMap(({ index = [] }) => index));
   const staged = [...new Set(entries.filter(({ mode }) => mode !== GITLINK).map(({ id }) => id))];
   const extras = await Promise.all([
-    blobsTooBig(git, staged, target),
+    blobsTooBig(git, staged, target.archive.cost < preferred.limit ? preferred : target),
     unpushedLfsObjects(git, repository, plan, staged),
     parentsOf(git, plan.shallow),
   ]).catch(toFault);

@@ -1,4 +1,6 @@
+import type { Stats } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
+import type { ChangedFile } from '../../at-risk/model';
 import { inputLines, type RepositoryGit } from '../../git/repository-git';
 import type { Bytes } from '../../system/bytes';
 import { draftPath } from '../../system/drafts';
@@ -29,6 +31,10 @@ export interface PackTarget {
   progress: CopyProgress;
   /** The most that the archive may cost. */
   limit: number;
+  /** A smaller limit that the history keeps to where it can, so that it fits the place that it is sent on to. */
+  preferredLimit?: number;
+  /** What the files were like a moment ago. */
+  knownStats?: ReadonlyMap<ChangedFile, Stats>;
 }
 
 export interface PackRequest {

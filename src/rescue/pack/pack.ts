@@ -41,6 +41,23 @@ export interface Packed {
 const RESERVED_FOR_A_SITE = 6000;
 const MAX_LEFT_OUT = 10;
 
+const MAX_GAPS = 1000;
+
+/** What is not in a rescue says nothing of the work, so a restore never takes its absence for a deletion. */
+export function gapsOf(
+  { sites, ignoredLeftOut, otherLeftOut }: Selection,
+  warnings: readonly Warning[],
+): string[] {
+  const isAboutFiles = ({ kind, path }: Warning) =>
+    kind !== 'note' || !sites.some((site) => site.path === path);
+  const paths = new Set([
+    ...warnings.filter(isAboutFiles).map(({ path }) => path),
+    ...ignoredLeftOut,
+    ...otherLeftOut,
+  ]);
+  return paths.size > MAX_GAPS ? sites.map(({ path }) => path) : [...paths];
+}
+
 const isCheckout = (site: Site): site is Checkout => site.git !== undefined;
 
 async function packUnsaved(editors: readonly UnsavedEditor[], { archive, limit }: PackTarget) {
@@ -163,7 +180,7 @@ export async function pack(request: PackRequest, { limit, ...rest }: PackTarget)
     sets.push({ site, folder: folderOf(site), isRemote: options.place.givesNoEvents(site.path), files });
   }
   const total = sets.reduce((sum, { files }) => sum + files.length, 0);
-  const leftOut = await filesTooBig(sets, target.limit - archive.cost);
+  const leftOut = await filesTooBig(sets, target.limit - archive.cost, target.knownStats);
   const packed: PackedSite[] = [];
   for (const set of sets) {
     const { site, folder } = set;
@@ -195,6 +212,7 @@ export async function pack(request: PackRequest, { limit, ...rest }: PackTarget)
     unsaved: editors.unsaved,
     warnings: sentencesOf(warnings),
     leftOut: [...selection.ignoredLeftOut, ...selection.otherLeftOut].slice(0, MAX_LEFT_OUT),
+    gaps: gapsOf(selection, warnings),
     entries: archive.entries,
   } as const;
   return { manifest, warnings, sites: packed };

@@ -20,6 +20,8 @@ export interface TargetRequest {
   beside?: boolean;
   /** A copy that the incoming work was carried on from, and that the caller keeps. What it holds may be replaced. */
   supersedes?: Contents;
+  /** A work tree of the repository that the folder is to become a linked worktree of. */
+  worktreeOf?: string;
   options: ScanOptions;
 }
 
@@ -84,17 +86,24 @@ export async function chooseTargets(rescue: OpenedRescue, request: TargetRequest
   const opened = request.into.map((folder) => nearestRealPath(absolutePath(folder)));
   const first = opened[0] as string;
   const spareParent = existsSync(join(first, '.git')) ? dirname(first) : first;
+  const isExact = request.worktreeOf !== undefined || rescue.sites[0]?.part !== undefined;
   const targets: Target[] = [];
   for (const layout of layouts) {
     // A folder with files in a checkout stands for that checkout.
     const topOf = (folder: string) =>
-      (layout.entry.history && entriesOf(folder).length > 0 && findRepository(folder)?.workTree) || folder;
+      (layout.entry.history &&
+        !isExact &&
+        entriesOf(folder).length > 0 &&
+        findRepository(folder)?.workTree) ||
+      folder;
     const candidates = opened
       .filter((folder) => !targets.some((target) => target.folder === folder))
       .map((folder) => newTarget(layout, topOf(folder)));
     const isSingle = layouts.length === 1;
     const match = isSingle && candidates.length === 1 ? undefined : await matchingTarget(candidates);
     const main = match ?? newTarget(layout, isSingle ? topOf(first) : join(spareParent, layout.name));
+    if (request.worktreeOf !== undefined && !main.existingCheckout)
+      main.besideOf = newTarget(layout, request.worktreeOf);
     const goesBeside =
       request.beside && entriesOf(main.folder).length > 0 && !(await allHoldWork(withChildren(main)));
     targets.push(...withChildren(goesBeside ? await targetBeside(main, newTarget) : main));

@@ -1,12 +1,16 @@
 // Decides, path by path, what a restore may do with what is on disk and in the index.
+import type { Stats } from 'node:fs';
 import { databaseOf, isDatabase } from '../../at-risk/databases';
 import { GITLINK } from '../../at-risk/model';
 import { foldersAbove, pathIn, toText, type Bytes } from '../../system/bytes';
+import { isInside } from '../../system/paths';
+import { CLOCK_SLACK_MS, stampOf } from '../../system/stamp';
 import { forEachInSlices } from '../../system/time-slices';
 import type { Entries } from './checkout';
 import { readList } from './contents';
 import { hasContent, isRunnable, type FilePlacer } from './place-file';
 import { ownWork } from './refusal';
+import type { SitePart } from './rescued-site';
 import type { Target } from './target';
 import type { UnpackedFile } from './unpack';
 import { entriesOnDisk, stagedEntries, tracksModes, type Versions } from './versions';
@@ -28,6 +32,8 @@ export interface FileStep {
   index: 'same' | 'differs' | 'own';
   /** The name to place it under, where that is not `path`. */
   renamedTo?: Bytes;
+  /** What the file was like before it was judged. One that has changed since is never removed. */
+  stamp?: string;
 }
 
 /** What a site has that is in no commit. */
@@ -49,13 +55,16 @@ interface Sides extends Versions {
 }
 
 function touchedPaths({ target, base, goal, earlier, own, incoming }: Sides): Set<Bytes> {
-  const paths = new Set(incoming.paths);
+  const { part } = target.site;
+  const paths = new Set(
+    part ? [...part.paths, ...(part.movesHead ? incoming.staged.keys() : [])] : incoming.paths,
+  );
   for (const other of [base, ...earlier].filter((entries) => entries !== goal)) {
     for (const [path, entry] of other) if (goal.get(path) !== entry) paths.add(path);
     for (const path of goal.keys()) if (!other.has(path)) paths.add(path);
   }
   // A log is of use only beside the very database that it was written for.
-  for (const database of incoming.paths.map(databaseOf))
+  for (const database of (part?.paths ?? incoming.paths).map(databaseOf))
     if (goal.has(database) && !paths.has(database) && isDatabase(pathIn(target.folder, database)))
       paths.add(database);
   // Git drops a staged `a/b` from the index to make room for a file `a`, and the other way round.
@@ -72,8 +81,11 @@ function touchedPaths({ target, base, goal, earlier, own, incoming }: Sides): Se
 /** The paths of the superseded copy that the incoming work has since reverted, committed or deleted. */
 function takenBackPaths({ target, own, superseded }: Sides, touched: ReadonlySet<Bytes>): Bytes[] {
   const { kind, history } = target.site.entry;
-  const { warnings, leftOut = [] } = target.rescue.manifest;
-  const isGap = (path: Bytes) => [...warnings, ...leftOut].some((text) => text.includes(`/${toText(path)}`));
+  const { warnings, leftOut = [], gaps } = target.rescue.manifest;
+  // A file from before there was a list of gaps names them only in its warnings.
+  const isGap = (path: Bytes) =>
+    gaps?.some((gap) => isInside(gap, `${target.site.entry.path}/${toText(path)}`, 'win32')) ??
+    [...warnings, ...leftOut].some((text) => text.includes(`/${toText(path)}`));
   // An ignored file is missing from the incoming work unless it was asked for, which says nothing of it.
   const wouldBeInRescue = (path: Bytes) =>
     history ? own.has(path) || touched.has(databaseOf(path)) : kind === 'folder';
@@ -91,14 +103,13 @@ function wantedAt({ goal, incoming }: Sides, path: Bytes): Pick<FileStep, 'path'
 async function judgeDisk(
   sides: Sides,
   wanted: ReturnType<typeof wantedAt>,
+  stats: Stats,
   hashed?: string,
 ): Promise<OnDisk> {
-  const { target, placer, base, goal, earlier, own, superseded } = sides;
+  const { target, base, goal, earlier, own, superseded } = sides;
   const { path, entry, content } = wanted;
-  const stats = placer.fileAt(path);
-  if (!stats) return 'absent';
   const file = pathIn(target.folder, path);
-  const isClean = base.has(path) && !own.has(path);
+  const isClean = base.has(path) && !own.has(path) && hashed === undefined;
   const isOnDisk = (other?: string) =>
     isClean ? other === base.get(path) : hashed !== undefined && other?.endsWith(hashed) === true;
   if (content === 'entry' ? isOnDisk(entry) : content && (await hasContent(file, stats, content)))
@@ -134,6 +145,25 @@ function conflicts({ own, superseded }: Sides, { path, content, onDisk, index }:
   );
 }
 
+/** In a restore of a part, later work stays on disk and in the index. */
+function limitToPart({ base, goal, own }: Sides, part: SitePart, step: FileStep): FileStep {
+  const { path, content, index } = step;
+  const isWanted = part.wants(path);
+  const stays =
+    step.onDisk === 'committed'
+      ? part.keeps.has(path)
+      : step.onDisk === 'copied' && !content && !part.mayRemove(path);
+  const onDisk = stays ? 'own' : step.onDisk;
+  const followsHead = (base.get(path) !== goal.get(path) || !isWanted) && !own.get(path)?.index;
+  const setsIndex =
+    index === 'differs' && !part.keepsIndex && (followsHead || (isWanted && onDisk !== 'own'));
+  if (!isWanted)
+    return { ...step, content: undefined, onDisk: 'same', index: setsIndex ? 'differs' : 'same' };
+  // With `own`, the file is written from an index of the restore's own.
+  const needsOwnIndex = content === 'entry' && onDisk !== 'same' && index !== 'same';
+  return { ...step, onDisk, index: setsIndex ? 'differs' : needsOwnIndex ? 'own' : 'same' };
+}
+
 export const isSubmodule = (entry: string | undefined): boolean => entry?.startsWith(GITLINK) === true;
 
 /**
@@ -145,17 +175,33 @@ export async function fileSteps(target: Target, versions: Versions): Promise<Fil
   const sides = { ...versions, target, placer: target.placer(), incoming, superseded };
   const { base, goal, earlier, own } = versions;
   const touched = touchedPaths(sides);
-  const paths = [...new Set([...touched, ...takenBackPaths(sides, touched)])].sort();
+  const { part } = target.site;
+  const paths = [...new Set([...touched, ...(part ? [] : takenBackPaths(sides, touched))])].sort();
+  const stats = new Map(
+    paths.map((path) => [path, part?.wants(path) === false ? undefined : sides.placer.fileAt(path)]),
+  );
+  const mayHaveChanged = (path: Bytes) =>
+    Number(stats.get(path)?.ctimeMs) > versions.lookedAt - CLOCK_SLACK_MS;
   const hasVersion = (path: Bytes) =>
     [base, goal, incoming.staged, ...earlier].some((entries: Entries) => entries.has(path));
-  const unclean = paths.filter((path) => (own.has(path) || !base.has(path)) && hasVersion(path));
+  const unclean = paths.filter(
+    (path) =>
+      stats.get(path) && (own.has(path) || !base.has(path) || mayHaveChanged(path)) && hasVersion(path),
+  );
   const hashes = await entriesOnDisk(target, target.existingCheckout ? unclean : []);
 
   const steps: FileStep[] = [];
   await forEachInSlices(paths, async (path) => {
     const wanted = wantedAt(sides, path);
-    const onDisk = await judgeDisk(sides, wanted, hashes.get(path));
-    const step = { ...wanted, onDisk, index: judgeIndex(sides, path, wanted.entry) };
+    const found = stats.get(path);
+    const onDisk = found ? await judgeDisk(sides, wanted, found, hashes.get(path)) : 'absent';
+    const step = {
+      ...wanted,
+      onDisk,
+      stamp: found && stampOf(found),
+      index: judgeIndex(sides, path, wanted.entry),
+    };
+    if (part) return void steps.push(limitToPart(sides, part, step));
     const isConflict = conflicts(sides, step);
     if (!touched.has(path) && (isConflict || onDisk === 'own')) return;
     if (isConflict && !target.unfinished)

@@ -48,13 +48,13 @@ function quarantineFor({ rescue }: Target, { repository }: Checkout): string {
 export async function planInAdvance(target: Target): Promise<SitePlan> {
   const { site, rescue, unfinished, existingCheckout, besideOf, parent } = target;
   const owner = site.entry.history && (existingCheckout ? target : besideOf);
-  if (owner !== target) checks.requireEmpty(target);
+  if (owner !== target && !site.part) checks.requireEmpty(target);
   if (!owner) return planSite(target, null);
 
   const quarantine = quarantineFor(target, owner.checkout);
   const checkout = owner.checkout.withQuarantine(quarantine);
-  if (unfinished?.rescue !== rescue.id) await checks.requireSameHistory(owner, checkout);
-  if (existingCheckout) checks.requireNoOperation(target);
+  if (unfinished?.rescue !== rescue.id && !site.part) await checks.requireSameHistory(owner, checkout);
+  if (existingCheckout && !site.part) checks.requireNoOperation(target);
   try {
     await loadObjects(target, checkout);
   } catch (error) {

@@ -162,3 +162,12 @@ export async function restoreRescue(rescue: OpenedRescue, request: RestoreReques
     ],
   };
 }
+
+/** Restores the part of a rescue's one site that it names. Resolves to what was done, or would be. */
+export async function restorePart(rescue: OpenedRescue, request: RestoreRequest): Promise<SiteOutcome> {
+  await requireRecentGit(request.options.git);
+  const targets = await chooseTargets(rescue, request);
+  const plan = await planInAdvance(targets[0] as Target);
+  await requireRoom([{ folder: plan.target.folder, bytes: plan.bytes }]);
+  return request.dryRun ? plan : ((await runAll(targets, [plan], request)).outcomes[0] as SiteOutcome);
+}

@@ -13,6 +13,7 @@ import { mkdir, mkdtemp } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { bytes, foldersAbove, joinBytes, pathIn, toBytes, toText, type Bytes } from '../../system/bytes';
 import { attempt } from '../../system/fault';
+import { stampOf } from '../../system/stamp';
 import { forEachInSlices } from '../../system/time-slices';
 import { decodeName } from '../manifest';
 import { encryptedAmong } from '../pack/filtered';
@@ -123,10 +124,21 @@ function removeEmptyFolders(target: Target, { steps, removals }: FilePlan): void
     if (placer.isFolder(folder)) attempt(() => rmdirSync(pathIn(target.folder, folder)));
 }
 
+/** Gives the files that have changed since the plan. They stay, and the incoming ones go beside them. */
+function removeUnchanged(target: Target, { steps, removals }: FilePlan): Set<Bytes> {
+  const [placer, due, changed] = [target.placer(), new Set(removals), new Set<Bytes>()];
+  for (const { path, stamp } of steps.filter((step) => due.has(step.path))) {
+    const stats = placer.fileAt(path);
+    if (stats && stampOf(stats) !== stamp) changed.add(path);
+    else if (stats) rmSync(pathIn(target.folder, path), { force: true });
+  }
+  return changed;
+}
+
 export async function runFiles(target: Target, plan: FilePlan, onFile: () => void) {
   const { folder, site, rescue } = target;
-  for (const path of plan.removals) rmSync(pathIn(folder, path), { force: true });
-  for (const path of plan.emptied) rmdirSync(pathIn(folder, path));
+  const savedMeanwhile = removeUnchanged(target, plan);
+  for (const path of plan.emptied) attempt(() => rmdirSync(pathIn(folder, path)));
   for (const { path, content } of plan.modeChanges)
     chmodSync(pathIn(folder, path), (content as UnpackedFile).mode);
   if (site.entry.history)
@@ -151,7 +163,7 @@ export async function runFiles(target: Target, plan: FilePlan, onFile: () => voi
   if (displaced.length > 0) await writeIndex(target, displaced, env);
   await writer.placeFromIndex(displaced, env);
   removeEmptyFolders(target, plan);
-  return { names: writer.names, warnings: writer.warnings };
+  return { names: writer.names, warnings: writer.warnings, savedMeanwhile };
 }
 
 export async function addIntents({ checkout, site, rescue }: Target): Promise<void> {

@@ -1,6 +1,7 @@
 // Restores one site. After a kill at any point, a new plan can be made from what is there.
 import { lstat, mkdir, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { Bytes } from '../../system/bytes';
 import { toFault, whenAbsent } from '../../system/fault';
 import { isInside, nearestRealPath } from '../../system/paths';
 import { writeJournal } from './journal';
@@ -78,15 +79,26 @@ export async function runSite(planned: SitePlan, request: RunRequest): Promise<S
   const { target, refs, files } = plan;
   noteInJournal(plan, request.source);
   if (refs) await addRefs(target, refs);
-  const { names, warnings } = await runFiles(target, files, request.onFile);
+  const { names, warnings, savedMeanwhile } = await runFiles(target, files, request.onFile);
   if (refs) {
     await moveHead(target, refs);
     await addIntents(target);
-    setMergeState(target);
+    if (!target.site.part?.keepsMerge) setMergeState(target);
   }
   noteInJournal(plan, request.source, true);
   // The new index entries have no timestamps yet, and without them git reads each of those files at every status.
   if (refs)
     await target.checkout.git.attempt(['update-index', '-q', '--unmerged', '--refresh'], { timeoutMs: 0 });
-  return { ...plan, files: { ...files, names }, warnings };
+  const gone = (paths: Bytes[]) => paths.filter((path) => !savedMeanwhile.has(path));
+  const done = {
+    names,
+    removals: gone(files.removals),
+    deleted: gone(files.deleted),
+    replaced: gone(files.replaced),
+  };
+  const stayed = Array.from(
+    savedMeanwhile,
+    (path) => `${target.absolute(path)} was saved meanwhile, and stays as it is`,
+  );
+  return { ...plan, files: { ...files, ...done }, warnings: [...warnings, ...stayed] };
 }

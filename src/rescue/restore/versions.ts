@@ -6,12 +6,15 @@ import type { ChangedFile } from '../../at-risk/model';
 import { readWorkTree } from '../../at-risk/work-tree';
 import { lastEntry, isOn } from '../../git/config';
 import { inputLines } from '../../git/repository-git';
-import { escapeOctal, pathIn, type Bytes } from '../../system/bytes';
+import { escapeOctal, isUtf8, pathIn, type Bytes } from '../../system/bytes';
 import { Fault } from '../../system/fault';
 import type { Checkout, Entries } from './checkout';
 import { readList, type RescuedSite } from './contents';
 import { isRunnable } from './place-file';
 import type { Target } from './target';
+
+/** Git is asked about so few paths by name, which spares a look at all the others. */
+const MAX_PATHS = 100;
 
 export interface Versions {
   /** The files of the commit that is checked out, and of the one that will be. */
@@ -21,25 +24,39 @@ export interface Versions {
   earlier: Entries[];
   /** The checkout's own changes. */
   own: Map<Bytes, ChangedFile>;
+  /** When git was asked for those. */
+  lookedAt: number;
 }
 
 /** For a folder that has no checkout, or gets none. */
-export const noVersions = (): Versions => ({ base: new Map(), goal: new Map(), earlier: [], own: new Map() });
+export const noVersions = (): Versions => ({
+  base: new Map(),
+  goal: new Map(),
+  earlier: [],
+  own: new Map(),
+  lookedAt: Infinity,
+});
 
 export async function readVersions(
-  { folder, options, unfinished, checkout: { repository, git } }: Target,
+  { folder, options, site, unfinished, checkout: { repository, git } }: Target,
   checkout: Checkout,
   commits: { base: string | null; goal: string | null },
 ): Promise<Versions> {
   const earlier: Entries[] = [];
   for (const commit of unfinished?.commits ?? [])
     if (commit === null || (await checkout.has(commit))) earlier.push(await checkout.entries(commit));
-  const tree = checkout.hasNoIndex
-    ? null
-    : await readWorkTree(new Look(options), git, { repository, folder });
-  const base = await checkout.entries(commits.base);
+  const { part } = site;
+  const isFew =
+    part && !part.movesHead && !unfinished && part.paths.length <= MAX_PATHS && part.paths.every(isUtf8);
+  const lookedAt = Date.now();
+  const [tree, base] = await Promise.all([
+    checkout.hasNoIndex
+      ? null
+      : readWorkTree(new Look(options), git, { repository, folder, only: isFew ? part.paths : [] }),
+    checkout.entries(commits.base),
+  ]);
   const goal = commits.goal === commits.base ? base : await checkout.entries(commits.goal);
-  return { base, goal, earlier, own: new Map(tree?.files.map((file) => [file.path, file])) };
+  return { base, goal, earlier, lookedAt, own: new Map(tree?.files.map((file) => [file.path, file])) };
 }
 
 /** What a rescue has in the index where that differs from its commit. A staged deletion is the empty string. */

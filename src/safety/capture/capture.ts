@@ -1,107 +1,72 @@
-// Makes the next copy of a series from a survey of the work, and notes what was lost since the last.
+// Reads the work that a survey found into a series' pieces, and describes the copy that it makes.
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { countOf, type Site } from '../../at-risk/model';
-import { RepositoryGit } from '../../git/repository-git';
-import { pack, type Packed } from '../../rescue/pack/pack';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { ChangedFile, Site } from '../../at-risk/model';
+import { rescanPaths } from '../../at-risk/rescan';
+import { sourceOf } from '../../rescue/pack/files';
+import { gapsOf, pack, type Packed } from '../../rescue/pack/pack';
 import { positionOf } from '../../rescue/pack/second-look';
 import { restoreGuide } from '../../rescue/restore/guide';
 import { unfinishedRestore } from '../../rescue/restore/journal';
-import type { WorkCounts } from '../../results';
 import { toText } from '../../system/bytes';
 import { shortHash } from '../../system/file-hash';
-import { sentencesOf, type Warning, type WarningKind } from '../../system/warning';
-import type { CheckoutCopies } from '../checkout/copies';
-import { pathInCopy, pathOnDisk, shownPath } from '../checkout/paths';
+import { sentencesOf, warningAbout, type Warning, type WarningKind } from '../../system/warning';
 import { readLineage } from '../checkout/lineage';
-import { changedPaths, itemsIn, lossBetween, pinOn, wayBackAfter } from '../steps/losses';
-import { isStoredIn, type LastCopy, type PinnedLoss } from '../store/ledger';
+import { pathInCopy } from '../checkout/paths';
+import { describeChange } from '../steps/changes';
+import { tipsOf } from '../steps/gone-work';
+import { isStoredIn, usablePieces, type LastCopy, type Positions } from '../store/ledger';
 import type { NewCopy, SeriesChange } from '../store/new-copy';
-import { DESCRIPTION, GUIDE, holdsWork, type Entry } from '../store/record';
+import { DESCRIPTION, GUIDE, MAX_GAPS, type Entry } from '../store/record';
 import { CopyArchive } from './copy-archive';
 import { carriedEditors, listEditors } from './editors';
-import { findGoneWork, tipsOf } from '../steps/gone-work';
-import type { WorkToCopy } from './secret-filter';
-import type { Survey } from './survey';
+import { hasMoved, optionsForCopy, type Gathered } from './gather';
 
-const MAX_CHANGED = 50;
-const MAX_GAPS = 5;
 /** These stay out on purpose, so a copy is whole without them. */
 const BY_RULE: readonly WarningKind[] = ['new-secret', 'secret', 'ignored', 'outside', 'note'];
-/** These are no work that a restore of this checkout could bring. */
-const NOT_OURS: readonly WarningKind[] = ['new-secret', 'outside', 'note'];
-
-export interface CaptureRequest {
-  copies: CheckoutCopies;
-  work: WorkToCopy;
-  survey: Survey;
-  lookedAt: number;
-  maxSize: number;
-  /** The window that the unsaved editors are from. */
-  window?: string;
-  /** Writes a copy even of a checkout that has no work, so that it can be pinned. */
-  isForced?: boolean;
-}
 
 export interface Capture {
-  /** Undefined when the last copy holds the work as it is. */
-  next?: NewCopy;
-  pinned?: PinnedLoss;
-  counts: WorkCounts;
-  /** The work that no copy holds as it is now, and why. */
+  next: NewCopy;
+  /** The work that the copy does not hold as it is now, or that may not be sent, and why. */
   uncovered: Warning[];
   /** The paths of the large files that fit, and still have to be stored. */
   waiting: ReadonlySet<string>;
+  /** The scan no longer holds for some of the files that were read, so the copy is of no one moment. */
+  isMixed: boolean;
+  /** Adds the entries that describe the copy, which only one that is kept needs. */
+  describe: () => Promise<void>;
 }
 
 export const isGap = ({ kind }: Warning): boolean => !BY_RULE.includes(kind);
 
-function deletedIn(top: string, sites: readonly Site[]): string[] {
-  return sites.flatMap((site) =>
-    site.files
-      .filter((file) => file.replacesHead && !file.onDisk)
-      .map((file) => pathInCopy(top, site.path, file.path)),
-  );
-}
-
 function fingerprintOf(entries: readonly Entry[], sites: readonly Site[], gaps: readonly Warning[]): string {
-  const lines = entries.map(({ name, mode, sha256, editor }) => `${editor?.name ?? name} ${mode} ${sha256}`);
+  const lines = entries
+    .filter(({ staysHere }) => !staysHere)
+    .map(({ name, mode, sha256, editor }) => `${editor?.name ?? name} ${mode} ${sha256}`);
   return shortHash(
     JSON.stringify([lines.sort(), sites.map(positionOf), gaps.map(({ kind, path }) => kind + path)]),
     16,
   );
 }
 
-async function isMostlyDeleted(
-  last: LastCopy | undefined,
-  deleted: number,
-  { copies, survey }: CaptureRequest,
-): Promise<boolean> {
-  const repository = survey.selection.sites[0]?.git?.repository;
-  if (!repository || deleted <= (last?.deleted.length ?? 0)) return false;
-  let tracked = 0;
-  await new RepositoryGit(repository, copies.options.git).records(
-    ['ls-tree', '-r', '-z', '--name-only', 'HEAD'],
-    () => tracked++,
-  );
-  return deleted > tracked / 2;
-}
-
 async function packInto(
   archive: CopyArchive,
   carried: readonly Entry[],
-  request: CaptureRequest,
+  gathered: Gathered,
 ): Promise<Packed> {
-  const { copies, work, survey, maxSize, window = '' } = request;
-  const { options, localFolder, identity } = copies;
-  // A rehearsal makes no folder, so there may be none of our own yet.
-  const spoolFolder = existsSync(localFolder) ? localFolder : tmpdir();
+  const { copies, work, survey, maxSize, sentSize, window = '' } = gathered;
+  const { options, cacheFolder, identity } = copies;
   const packed = await pack(
-    { selection: survey.selection, unsaved: work.unsaved, options, onFile: () => undefined },
+    { selection: work.selection, unsaved: work.unsaved, options, onFile: () => undefined },
     {
       archive,
-      spoolFolder,
+      // A rehearsal makes no folder, so there may be none of our own yet.
+      spoolFolder: existsSync(cacheFolder) ? cacheFolder : tmpdir(),
       limit: maxSize,
+      preferredLimit: sentSize,
+      knownStats: survey.stats,
       progress: { signal: options.git.signal, onBytes: () => undefined },
     },
   );
@@ -115,30 +80,57 @@ async function packInto(
     unsaved,
     counts,
     warnings: sentencesOf(warnings),
+    gaps: gapsOf(work.selection, warnings),
   };
   return { ...packed, warnings, manifest };
 }
 
-function describe(
+/** Resolves to the real paths of those that the copy now holds as they are. No list or count of the rescue file has them. */
+async function addPrivateFiles(
   archive: CopyArchive,
-  packed: Packed,
-  last: LastCopy | undefined,
-  request: CaptureRequest,
-): NewCopy {
-  const { copies, survey } = request;
-  const { top, ownerName, workspace, repository, machine } = copies.identity;
-  const { sites, scan } = survey.selection;
+  { sites }: Packed,
+  { copies, extra, survey, maxSize }: Gathered,
+) {
+  const { place, git } = copies.options;
+  const held = new Set<string>();
+  for (const { site, file, staysHere } of extra) {
+    const name = `${sites.find((packed) => packed.site === site)?.folder}/files/${toText(file.path)}`;
+    const source = sourceOf({ site, isRemote: place.givesNoEvents(site.path) }, file.path, { site, file });
+    const fits = Number(survey.stats.get(file)?.size) <= maxSize;
+    const progress = { signal: git.signal, onBytes: () => undefined };
+    if (!(await archive.addFile(name, source, progress, fits, staysHere)).problem)
+      held.add(source.path.toString());
+  }
+  return held;
+}
+
+function positionsOf({ copies, work }: Gathered): Positions {
+  const { top } = copies.identity;
+  const { sites, scan } = work.selection;
   const own = scan.sites.filter(({ path }) => sites.some((site) => site.path === path));
-  const state = {
-    entries: archive.listed,
+  const isDeleted = (file: ChangedFile) => file.replacesHead && !file.onDisk;
+  return {
     tips: tipsOf(top, own, scan.sites),
-    deleted: deletedIn(top, sites),
+    heads: sites.flatMap(({ path, git }) =>
+      git ? [{ site: pathInCopy(top, path), commit: git.head, ref: git.headRef && toText(git.headRef) }] : [],
+    ),
+    deleted: sites.flatMap((site) =>
+      site.files.filter(isDeleted).map((file) => pathInCopy(top, site.path, file.path)),
+    ),
+    worktrees: sites[0]?.git?.worktrees.filter((path) => path !== top) ?? [],
   };
+}
+
+function summarize(entries: Entry[], packed: Packed, last: LastCopy | undefined, gathered: Gathered) {
+  const { copies, work, choices, lookedAt } = gathered;
+  const { top, ownerName, workspace, repository, machine, isLinkedWorktree } = copies.identity;
+  const { sites } = work.selection;
+  const positions = positionsOf(gathered);
   const gaps = packed.warnings.filter(isGap);
-  const changed = changedPaths(last, state);
   const { head = null, headRef = null } = sites[0]?.git ?? {};
   const summary = {
-    fingerprint: fingerprintOf(state.entries, sites, gaps),
+    madeAt: Date.now(),
+    fingerprint: fingerprintOf(entries, sites, gaps),
     owner: ownerName,
     project: workspace.name,
     place: copies.options.place.name ?? copies.options.place.facts.host.host ?? 'This machine',
@@ -146,9 +138,8 @@ function describe(
     branch: headRef && toText(headRef).replace(/^refs\/heads\//, ''),
     head,
     counts: packed.manifest.counts,
-    deleted: state.deleted.length,
-    changed: changed.slice(0, MAX_CHANGED).map(shownPath),
-    changedCount: changed.length,
+    deleted: positions.deleted.length,
+    ...describeChange(last, { entries, deleted: positions.deleted }),
     gaps: sentencesOf(gaps.slice(0, MAX_GAPS)),
     lacksCommits: packed.sites.some(
       ({ site, history }) => site.git && !history && site.commits.length + site.stashes.length > 0,
@@ -156,83 +147,78 @@ function describe(
     restoredFrom: readLineage(top)?.restoredFrom ?? [],
     repository,
     machine,
+    isLinkedWorktree,
+    choices,
   };
-  return { ...state, summary, isClean: false, isHalfRestored: unfinishedRestore(top) !== null };
-}
-
-/** A secret is never carried, so the last copy that holds one is pinned when it drops out. */
-function pinForSecrets(
-  last: LastCopy,
-  next: NewCopy,
-  { copies, work }: CaptureRequest,
-  at: number,
-): PinnedLoss | undefined {
-  const kept = new Set(next.entries.map(({ path }) => path));
-  const isDropped = ({ path }: Entry) =>
-    path !== undefined && !kept.has(path) && work.isSecret(pathOnDisk(copies.identity.top, path).toString());
-  return last.entries.some(isDropped) ? pinOn(last, { at, cause: 'withheld', isMinor: true }) : undefined;
-}
-
-/** Adds the loss since the last copy, and the way back that follows from it. */
-async function compare(
-  change: SeriesChange,
-  next: NewCopy,
-  warnings: readonly Warning[],
-  request: CaptureRequest,
-) {
-  const { ledger, time } = change;
-  const { last } = ledger;
-  const { identity, options } = request.copies;
-  const sites = request.survey.selection.scan.sites;
-  const gone = last && (await findGoneWork({ top: identity.top, last, next, sites, options }));
-  const loss = gone && lossBetween(ledger, next, gone, time);
-  const circumstances = {
-    isMostlyDeleted: await isMostlyDeleted(last, next.deleted.length, request),
-    isHalfRestored: next.isHalfRestored === true,
-    hasUnseenWork: warnings.some(({ kind }) => !NOT_OURS.includes(kind)),
-  };
-  const wayBack = wayBackAfter(last, next, loss, circumstances);
-  const holdsNothing = circumstances.isMostlyDeleted ? itemsIn(next.summary) === 0 : !holdsWork(next.summary);
   return {
-    next: {
-      ...next,
-      summary: { ...next.summary, wayBack },
-      isClean: holdsNothing && !wayBack && !circumstances.hasUnseenWork,
-    },
-    pinned: loss ?? (last && pinForSecrets(last, next, request, time)),
+    ...positions,
+    entries,
+    summary,
+    lookedAt,
+    isClean: false,
+    isHalfRestored: unfinishedRestore(top) !== null,
   };
 }
 
-/** Reads what has changed into `change`'s pieces, and describes the copy. The caller adds it, or only looks at it. */
-export async function capture(change: SeriesChange, request: CaptureRequest): Promise<Capture> {
-  const { copies, work, survey, lookedAt, window, isForced } = request;
-  const { last } = change.ledger;
-  const stored = (last?.entries ?? []).filter((entry) => entry.editor && isStoredIn(change.pieces, entry));
-  const carried = carriedEditors(stored, window, work.isSecret);
-  const hasWork =
-    work.unsaved.length + carried.length > 0 || survey.selection.sites.some((site) => countOf(site) > 0);
-  if (!hasWork && !isForced && !(last && (holdsWork(last.summary) || last.isBroken))) {
-    const counts = { files: 0, unsaved: 0, commits: 0, stashes: 0 };
-    return { counts, uncovered: [...survey.selection.warnings, ...work.withheld], waiting: new Set() };
-  }
+/** Asks git again about the files that changed after the scan, such as by a reset that ran meanwhile. */
+async function isMixed(
+  { changedSinceScan }: CopyArchive,
+  { copies, work, lookedAt }: Gathered,
+): Promise<boolean> {
+  if (changedSinceScan.length === 0) return false;
+  const { scan } = work.selection;
+  const paths = changedSinceScan.map(({ site, file }) => join(site.path, toText(file.path)));
+  const again =
+    !scan.sites.some((site) => hasMoved(site, lookedAt)) &&
+    (await rescanPaths(scan, paths, optionsForCopy(copies)));
+  const isAsBefore = ({ site, file }: (typeof changedSinceScan)[number]) => {
+    const files = again ? again.sites.find(({ path }) => path === site.path)?.files : undefined;
+    return isDeepStrictEqual(
+      file,
+      files?.find(({ path }) => path === file.path),
+    );
+  };
+  return !changedSinceScan.every(isAsBefore);
+}
 
-  const archive = new CopyArchive(change, { top: copies.identity.top, survey, lookedAt });
-  const packed = await packInto(archive, carried, request);
-  const described = describe(archive, packed, last, request);
-  const uncovered = packed.warnings.filter(({ kind }) => kind !== 'note');
-  const found = { counts: packed.manifest.counts, uncovered, waiting: archive.waiting };
-  if (last && !last.isBroken && last.summary.fingerprint === described.summary.fingerprint) {
-    // The stamps of files that were only touched are kept, so that they are not read again.
-    const stamps = new Map(archive.listed.map(({ name, stamp }) => [name, stamp]));
-    for (const entry of last.entries) entry.stamp = stamps.get(entry.name);
-    return found;
-  }
-  const compared = await compare(change, described, packed.warnings, request);
-  const { tips, deleted } = described;
-  await archive.addText(GUIDE, restoreGuide(packed.manifest));
-  await archive.addText(
-    DESCRIPTION,
-    JSON.stringify({ ...packed.manifest, createdAt: undefined, entries: undefined, tips, deleted }),
-  );
-  return { ...found, ...compared };
+/** The caller adds the copy, or only looks at it. */
+export async function capture(change: SeriesChange, gathered: Gathered, time: number): Promise<Capture> {
+  const { copies, work, survey, lookedAt, window } = gathered;
+  const { ledger } = change;
+  const pieces = usablePieces(ledger);
+  const editors = (ledger.last?.entries ?? []).filter((entry) => entry.editor && isStoredIn(pieces, entry));
+  const scanned = new Set(work.selection.scan.sites.flatMap(({ files }) => files));
+  const { isMirrored, identity } = copies;
+  const archive = new CopyArchive(change, { top: identity.top, survey, scanned, lookedAt, time, isMirrored });
+  const packed = await packInto(archive, carriedEditors(editors, window, work.isSecret), gathered);
+  const heldHere = await addPrivateFiles(archive, packed, gathered);
+  const mixed = await isMixed(archive, gathered);
+  for (const { site, file } of mixed ? archive.changedSinceScan : [])
+    if (survey.stats.has(file))
+      packed.warnings.push(
+        warningAbout(join(site.path, toText(file.path)), 'changed', 'changed while the copy was made'),
+      );
+  const next = { ...summarize(archive.listed, packed, ledger.last, gathered), time };
+  const { tips, deleted, worktrees } = next;
+  const description = {
+    ...packed.manifest,
+    createdAt: undefined,
+    entries: undefined,
+    tips,
+    deleted,
+    worktrees,
+  };
+  return {
+    next,
+    // Where the local history is the destination, what only it may hold is copied too.
+    uncovered: packed.warnings.filter(
+      ({ kind, path }) => kind !== 'note' && (isMirrored || !heldHere.has(path)),
+    ),
+    waiting: archive.waiting,
+    isMixed: mixed,
+    async describe() {
+      await archive.addText(GUIDE, restoreGuide(packed.manifest));
+      await archive.addText(DESCRIPTION, JSON.stringify(description));
+    },
+  };
 }

@@ -6,24 +6,34 @@ import { costOf } from '../../rescue/pack/cost';
 import { statsOf, TOO_BIG, unreadable, withSource } from '../../rescue/pack/copy-file';
 import type { Archive, Copy, CopyProgress, Opened, Problem, Source } from '../../rescue/pack/copy-file';
 import { Fault, isAbsence, toFault } from '../../system/fault';
-import { stampOf } from '../../system/stamp';
+import { shortHash } from '../../system/file-hash';
+import { CLOCK_SLACK_MS, stampOf } from '../../system/stamp';
 import { pathInCopy } from '../checkout/paths';
 import { readableOf } from '../store/content';
-import { isStoredIn } from '../store/ledger';
+import { isStoredIn, usablePieces } from '../store/ledger';
 import type { SeriesChange } from '../store/new-copy';
-import { LARGE_FILE, type Entry } from '../store/record';
+import { hasSameDetails, isLargeFile, type Entry } from '../store/record';
+import { asOlderVersion, CHANGING } from './problems';
 import { onlyGrew, readableFile, readVersion } from './read-version';
-import { CHANGING, storedVersions, type Survey } from './survey';
-
-const BULKY_FILE = 64_000;
-const CHANGED_MEANWHILE = 'changed while the copy was made';
+import type { Survey } from './survey';
 
 export interface ArchiveRequest {
   top: string;
   survey: Survey;
+  /** The files that a scan listed. Any other is ignored by git. */
+  scanned: ReadonlySet<ChangedFile>;
   /** When the scan began. A file that changed later may not be in the state that the scan says. */
   lookedAt: number;
+  /** The time of the copy. */
+  time: number;
+  /** A mirror can read from the work tree what there is no room for here. */
+  isMirrored: boolean;
 }
+
+type Details = Pick<
+  Entry,
+  'path' | 'bornAt' | 'stagedBlob' | 'differsFromStaged' | 'isIncluded' | 'staysHere'
+>;
 
 /** One file on its way into the copy. */
 interface Placement {
@@ -31,7 +41,7 @@ interface Placement {
   source: Source;
   stats: Stats;
   earlier?: Entry;
-  details: Pick<Entry, 'path' | 'bornAt' | 'stagedBlob' | 'differsFromStaged' | 'isIncluded'>;
+  details: Details;
 }
 
 /** Takes what the packer gives it, and reads and stores only what the series does not have. */
@@ -40,40 +50,33 @@ export class CopyArchive implements Archive {
   readonly listed: Entry[] = [];
   /** The paths of the large files that fit, and still have to be stored. */
   readonly waiting = new Set<string>();
+  /** The files that changed or went after the scan, so that it may be wrong about them. */
+  readonly changedSinceScan: NonNullable<Source['origin']>[] = [];
   cost = 0;
-  private readonly byPath: Map<string, Entry>;
-  private readonly byName: Map<string, Entry>;
-  private readonly scanned: Set<ChangedFile>;
+  private readonly byName = new Map<string, Entry>();
 
   constructor(
     private readonly change: SeriesChange,
     private readonly request: ArchiveRequest,
   ) {
-    const last = change.ledger.last?.entries ?? [];
-    this.byPath = storedVersions(change.ledger);
-    this.byName = new Map(
-      last
-        .filter((entry) => !entry.path && isStoredIn(change.pieces, entry))
-        .map((entry) => [entry.name, entry]),
-    );
-    this.scanned = new Set(request.survey.selection.scan.sites.flatMap(({ files }) => files));
+    const pieces = usablePieces(change.ledger);
+    for (const entry of change.ledger.last?.entries ?? [])
+      if (!entry.path && isStoredIn(pieces, entry)) this.byName.set(entry.name, entry);
   }
 
   /** Lists an entry. A version that the last copy lacked counts as copied now. */
   list(entry: Entry, earlier = this.byName.get(entry.name)): void {
-    const copiedAt = earlier?.sha256 === entry.sha256 ? earlier.copiedAt : undefined;
-    this.listed.push({ ...entry, copiedAt: copiedAt ?? this.change.time });
+    const copiedAt = (earlier?.sha256 === entry.sha256 ? earlier.copiedAt : undefined) ?? this.request.time;
+    this.listed.push(entry.copiedAt === copiedAt ? entry : { ...entry, copiedAt });
+    if (entry.staysHere) return;
     this.entries.push({ path: entry.name, size: entry.size, sha256: entry.sha256 });
     this.cost += costOf(entry.name, entry.size);
   }
 
   async addText(name: string, text: string, encoding: 'utf8' | 'latin1' = 'utf8'): Promise<void> {
     const content = readableOf(Buffer.from(text, encoding));
-    this.list({
-      name,
-      mode: 0o600,
-      ...(await this.change.otherEntries.add(content, this.byName.get(name)?.extents)),
-    });
+    const stored = await this.change.writerFor(content).add(content, this.byName.get(name)?.extents);
+    this.list({ name, mode: 0o600, ...stored });
   }
 
   reusePack(name: string, recipe: string, room: number): boolean {
@@ -87,86 +90,117 @@ export class CopyArchive implements Archive {
     name: string,
     { file, size, recipe }: { file: FileHandle; size: number; recipe: string },
   ): Promise<boolean> {
-    const stored = await this.change.otherEntries.addPack(readableFile(file, size));
+    const stored = await this.change.writerFor({ size }).addPack(readableFile(file, size));
     this.list({ name, mode: 0o600, stamp: recipe, ...stored });
     return stored.size === size;
   }
 
-  async addFile(name: string, source: Source, { signal }: CopyProgress, fits: boolean): Promise<Copy> {
+  async addFile(
+    name: string,
+    source: Source,
+    { signal }: CopyProgress,
+    fits: boolean,
+    staysHere?: Entry['staysHere'],
+  ): Promise<Copy> {
     const { origin } = source;
-    const path = origin && pathInCopy(this.request.top, origin.site.path, origin.file.path);
-    const earlier = path === undefined ? this.byName.get(name) : this.byPath.get(path);
-    const stats = await statsOf(source).catch(toFault);
+    const { top, survey } = this.request;
+    const unchanged = origin && survey.unchanged.get(origin.file);
+    const path = unchanged?.path ?? (origin && pathInCopy(top, origin.site.path, origin.file.path));
+    const earlier = path === undefined ? this.byName.get(name) : survey.versions.get(path);
+    const stats = (origin && survey.stats.get(origin.file)) ?? (await statsOf(source).catch(toFault));
     if (stats instanceof Fault)
       return isAbsence(stats)
-        ? { problem: { ...unreadable(stats), kind: 'changed' } }
-        : this.carry(name, earlier, unreadable(stats));
-    const placement = { name, source, stats, earlier, details: this.detailsOf(path, source, stats, earlier) };
-    if (earlier?.stamp === stampOf(stats) && !(fits && this.change.isWorthRepacking(earlier))) {
-      this.list({ ...earlier, name, ...placement.details }, earlier);
+        ? this.noteGone(source, stats)
+        : this.carry(name, earlier, unreadable(stats), { staysHere });
+    const details = this.detailsOf(path, source, stats, earlier, staysHere);
+    if (earlier && (unchanged || (!origin && earlier.stamp === stampOf(stats)))) {
+      const entry = { ...earlier, name, ...details };
+      this.list(hasSameDetails(entry, earlier) ? earlier : entry, earlier);
       return { stamp: earlier.stamp };
     }
-    const problem = fits ? this.request.survey.heldBack.get(path ?? '') : TOO_BIG;
+    const placement = { name, source, stats, earlier, details };
+    const problem = fits ? survey.heldBack.get(path ?? '') : TOO_BIG;
     if (problem) return this.holdBack(placement, problem);
     const copy = await withSource(source, (opened) => this.read(placement, opened, signal));
-    return copy.problem?.kind === 'missing' ? this.carry(name, earlier, copy.problem) : copy;
+    if (copy.problem?.kind !== 'missing') return copy;
+    const fault = await statsOf(source).catch(toFault);
+    return fault instanceof Fault && isAbsence(fault)
+      ? this.noteGone(source, fault)
+      : this.carry(name, earlier, copy.problem, details);
+  }
+
+  private noteGone({ origin }: Source, fault: Fault): Copy {
+    if (origin) this.changedSinceScan.push(origin);
+    return { problem: { ...unreadable(fault), kind: 'changed' } };
   }
 
   private detailsOf(
     path: string | undefined,
     { origin }: Source,
     stats: Stats,
-    earlier?: Entry,
-  ): Placement['details'] {
+    earlier: Entry | undefined,
+    staysHere: Entry['staysHere'],
+  ): Details {
     const { replacesHead, index, state } = origin?.file ?? {};
     const stagedBlob = index?.length === 1 ? index[0]?.id : undefined;
     const differsFromStaged = (stagedBlob !== undefined && state !== 'staged') || undefined;
+    const isNew = origin && !replacesHead;
+    const bornAt = () => Math.floor(Math.min(stats.birthtimeMs || stats.ctimeMs, stats.mtimeMs, Date.now()));
     // Each detail is named, so that it replaces what the earlier entry had.
-    const details = { path, stagedBlob, differsFromStaged, bornAt: undefined, isIncluded: undefined };
-    if (!origin || replacesHead) return details;
-    const bornAt =
-      earlier?.bornAt ?? Math.floor(Math.min(stats.birthtimeMs || stats.ctimeMs, stats.mtimeMs, Date.now()));
-    return { ...details, bornAt, isIncluded: this.scanned.has(origin.file) ? undefined : true };
+    return {
+      path,
+      stagedBlob,
+      differsFromStaged,
+      bornAt: isNew ? (earlier?.bornAt ?? bornAt()) : undefined,
+      isIncluded:
+        (isNew && !this.request.scanned.has(origin.file) && (!staysHere || earlier?.isIncluded)) || undefined,
+      staysHere,
+    };
   }
 
-  private holdBack({ name, earlier, details: { path = '' } }: Placement, problem: Problem): Copy {
-    if (problem.kind !== 'waiting') return this.carry(name, earlier, problem);
+  private holdBack({ name, earlier, details, stats }: Placement, problem: Problem): Copy {
+    const { path = '' } = details;
+    if (problem.kind === 'no-room' && this.request.isMirrored && !details.staysHere && stats.isFile()) {
+      const stamp = stampOf(stats);
+      const content = { size: stats.size, sha256: shortHash(stamp), extents: [], isUnread: true as const };
+      this.list({ name, mode: stats.mode & 0o777, stamp, ...details, ...content }, earlier);
+      return { stamp };
+    }
+    if (problem.kind !== 'waiting') return this.carry(name, earlier, problem, details);
     this.waiting.add(path);
     const hasOnlyGrown = this.request.survey.waiting.some((file) => file.path === path && file.hasOnlyGrown);
     return this.carry(
       name,
       earlier,
       hasOnlyGrown ? { kind: 'note', predicate: 'is still growing' } : problem,
+      details,
     );
   }
 
   /** The last copied version stands in for one that can't be taken. */
-  private carry(name: string, earlier: Entry | undefined, problem: Problem): Copy {
-    if (!earlier) return { problem };
+  private carry(name: string, earlier: Entry | undefined, problem: Problem, { staysHere }: Details): Copy {
+    if (!earlier || earlier.isUnread) return { problem };
     const staleSince = problem.kind === 'changed' ? (earlier.staleSince ?? Date.now()) : undefined;
-    this.list({ ...earlier, name, staleSince }, earlier);
-    const since = new Date(earlier.copiedAt ?? this.change.time).toISOString().replace(/\.\d+/, '');
-    const cause = problem.predicate.replace(/, and is not in.*/, '');
-    return {
-      stamp: '',
-      problem: { ...problem, predicate: `${cause}, so the copy has it as it was at ${since}` },
-    };
+    this.list({ ...earlier, name, staleSince, staysHere }, earlier);
+    return { stamp: '', problem: asOlderVersion(problem, earlier.copiedAt ?? this.request.time) };
   }
 
   private async read(placement: Placement, opened: Opened, signal?: AbortSignal): Promise<Copy> {
     const { name, source, earlier, details } = placement;
     const { size, ctimeMs } = opened.stats;
-    const isLarge = details.path !== undefined && size > LARGE_FILE;
-    const { smallFiles, bulkyFiles } = this.change;
-    const pieces = isLarge ? this.change.largeFile() : size > BULKY_FILE ? bulkyFiles : smallFiles;
+    const pieces = this.change.writerFor({ ...details, size });
     const { isTorn, ...version } = await readVersion(source, opened, pieces, earlier, signal);
-    if (isLarge) await pieces.flush();
-    if (isLarge && isTorn && earlier) return this.carry(name, earlier, CHANGING);
-    this.list({ name, ...details, ...version }, earlier);
+    if (isLargeFile({ ...details, size })) await pieces.flush();
+    if (isTorn && earlier && !earlier.isUnread) return this.carry(name, earlier, CHANGING, details);
+    const readAt = details.staysHere === 'database' ? Date.now() : undefined;
+    this.list({ name, ...details, ...version, readAt }, earlier);
+    if (isTorn)
+      return { stamp: '', problem: { kind: 'changed', predicate: 'changed while the copy was made' } };
 
-    const isAfterScan = ctimeMs > this.request.lookedAt && ctimeMs <= Date.now() + 1;
-    if (!isTorn && !isAfterScan) return { stamp: '' };
-    const isHarmless = !isTorn && (!earlier || (await onlyGrew(source, size, earlier)));
-    return { stamp: '', problem: { kind: isHarmless ? 'note' : 'changed', predicate: CHANGED_MEANWHILE } };
+    const isAfterScan = ctimeMs > this.request.lookedAt - CLOCK_SLACK_MS && ctimeMs <= Date.now() + 1;
+    const isHarmless = async () =>
+      details.bornAt !== undefined || (earlier && onlyGrew(source, size, earlier));
+    if (source.origin && isAfterScan && !(await isHarmless())) this.changedSinceScan.push(source.origin);
+    return { stamp: '' };
   }
 }

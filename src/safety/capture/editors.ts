@@ -33,9 +33,9 @@ export function listEditors(
 ): Manifest['unsaved'] {
   const listed = [...packed];
   const own = packed.flatMap(({ name, entry }) => {
-    const found = archive.listed.find((candidate) => candidate.name === entry) as Entry;
-    found.editor = { name, window, fileStamp: fileStampOf(name) };
-    return found;
+    const index = archive.listed.findIndex((candidate) => candidate.name === entry);
+    const editor = { name, window, fileStamp: fileStampOf(name) };
+    return (archive.listed[index] = { ...(archive.listed[index] as Entry), editor });
   });
   for (const entry of carried) {
     if (own.some(({ editor, sha256 }) => editor?.name === entry.editor?.name && sha256 === entry.sha256))

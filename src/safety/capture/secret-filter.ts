@@ -1,5 +1,5 @@
-// What may go into a copy that nobody asked for: no secret unless it is encrypted, and no file from outside the opened folder.
-import { isAbsolute, relative } from 'node:path';
+// What may leave this machine in a copy that nobody asked for: no secret unless it is encrypted, and no file from outside the opened folder.
+import { isAbsolute, relative, sep } from 'node:path';
 import type { ScanOptions } from '../../at-risk/look';
 import {
   countOf,
@@ -15,10 +15,11 @@ import { RepositoryGit } from '../../git/repository-git';
 import { encryptedAmong } from '../../rescue/pack/filtered';
 import type { UnsavedEditor } from '../../rescue/pack/pack';
 import { matcherFor, pathOf, select, type Choices, type Selection } from '../../rescue/pack/selection';
-import { isAtOrBelow, joinBytes, relativeBytes, toText, type Bytes } from '../../system/bytes';
+import { FILE_SUFFIX } from '../../rescue/restore/names';
+import { isAtOrBelow, relativeBytes, toText, type Bytes } from '../../system/bytes';
 import { isInside } from '../../system/paths';
-import { stateFolder } from '../../system/state-folder';
 import { warningAbout, type Warning } from '../../system/warning';
+import { readStashes, type StashedFiles } from './stashed-files';
 
 const CURE = 'name it in safetyCopies.include to copy it';
 const OBJECTIONS = {
@@ -36,6 +37,7 @@ export interface WorkToCopy {
   withheld: Warning[];
   /** Whether a file must stay out of every copy, also in a version that an earlier one holds. */
   isSecret: (path: string) => boolean;
+  stashes: StashedFiles;
 }
 
 export interface FilterRequest extends Choices {
@@ -46,39 +48,14 @@ export interface FilterRequest extends Choices {
   /** The paths that this copy may carry on from the last, though no scan lists them. */
   carried: readonly string[];
   isEncrypted: boolean;
+  /** The stashes that have been read before. */
+  stashes?: StashedFiles;
   options: ScanOptions;
 }
 
 export function isIgnoredIn(site: Site): (path: Bytes) => boolean {
   const ignored = new Set([...site.ignored, ...site.passedOver, ...site.data.map(({ path }) => path)]);
   return (path) => isAtOrBelow(ignored, path);
-}
-
-interface StashedFiles {
-  changed: Bytes[];
-  ignored: Bytes[];
-}
-
-async function readStash(git: RepositoryGit, id: string): Promise<StashedFiles> {
-  const namesIn = ({ stdout }: { stdout: Bytes }) => stdout.split('\0').filter(Boolean);
-  const diff = async (tree: string) =>
-    namesIn(await git.run(['diff-tree', '-r', '-z', '--name-only', '--diff-filter=d', `${id}^`, tree]));
-  // Most stashes have no third parent, which holds untracked files.
-  const untracked = namesIn(await git.attempt(['ls-tree', '-r', '-z', '--name-only', `${id}^3`]));
-  const input = joinBytes(untracked, '\0');
-  return {
-    changed: [...untracked, ...(await diff(id)), ...(await diff(`${id}^2`))],
-    ignored: input ? namesIn(await git.attempt(['check-ignore', '-z', '--stdin'], { input })) : [],
-  };
-}
-
-/** By the stash's id. A stash never changes, and reading one takes four gits. */
-const knownStashes = new Map<string, StashedFiles>();
-
-async function filesInStash(git: RepositoryGit, id: string): Promise<StashedFiles> {
-  const files = knownStashes.get(id) ?? (await readStash(git, id));
-  knownStashes.set(id, files);
-  return files;
 }
 
 /** Git is asked about each name once for each full scan, so that a further edit of a file costs no process. */
@@ -99,6 +76,7 @@ async function encryptedIn(
 
 class SecretFilter {
   readonly withheld: Warning[] = [];
+  readonly stashes: StashedFiles = {};
   /** Files that git stores encrypted. On disk they are plain text. */
   private readonly filtered = new Set<string>();
   private readonly isIncluded: (path: string) => boolean;
@@ -111,8 +89,10 @@ class SecretFilter {
     const { root, isEncrypted, options } = this.request;
     const { keyFile, defaultKeyFile } = options.place.facts.declared.safetyCopies;
     if (path === (keyFile ?? defaultKeyFile)) return true;
-    const name = isAbsolute(path) ? relative(root, path).replaceAll('\\', '/') : path;
-    return !isEncrypted && (isStoredEncrypted || looksSecret(name)) && !this.isIncluded(path);
+    if (isEncrypted) return false;
+    const below = path.startsWith(root + sep) ? path.slice(root.length + 1) : undefined;
+    const name = (below ?? (isAbsolute(path) ? relative(root, path) : path)).replaceAll('\\', '/');
+    return (isStoredEncrypted || looksSecret(name)) && !this.isIncluded(path);
   }
 
   objection(path: string, isStoredEncrypted?: boolean): Objection | undefined {
@@ -137,22 +117,17 @@ class SecretFilter {
   async narrow(site: Site): Promise<Site> {
     const { options, isEncrypted } = this.request;
     const git = site.git && new RepositoryGit(site.git.repository, options.git);
+    if (git) Object.assign(this.stashes, await readStashes(git, site.stashes, this.request.stashes));
     if (git && !isEncrypted && site.git?.repository.workTree)
-      for (const name of await encryptedIn(git, site.git, await this.namesAtStake(git, site)))
+      for (const name of await encryptedIn(git, site.git, this.namesAtStake(site)))
         this.filtered.add(pathOf(site, name));
-    const stashes: Commit[] = [];
-    for (const stash of site.stashes)
-      if (git && (await this.allowsStash(git, site, stash))) stashes.push(stash);
-    // An opened home folder holds our own ledgers, which are nobody's work and change with each copy.
-    const own = stateFolder(options.git.env);
-    const files = site.files.filter(
-      (file) => !isInside(own, pathOf(site, file.path)) && this.allowsFile(site, file),
-    );
+    const stashes = site.stashes.filter((stash) => this.allowsStash(site, stash));
+    const files = site.files.filter((file) => this.allowsFile(site, file));
     return { ...site, stashes, files };
   }
 
   /** The files of a site whose content could reach the copy: from the disk, a stash, an editor or the last copy. */
-  private async namesAtStake(git: RepositoryGit, site: Site): Promise<Bytes[]> {
+  private namesAtStake(site: Site): Bytes[] {
     const { scan, editors, carried } = this.request;
     const others = [...editors.map(({ name }) => name), ...carried].filter(
       (path) => isAbsolute(path) && innermostSite(scan.sites, path)?.path === site.path,
@@ -162,13 +137,19 @@ class SecretFilter {
       ...[...site.files, ...scanned].map(({ path }) => path),
       ...others.map((path) => relativeBytes(site.path, path)),
     ];
-    for (const { id } of site.stashes) names.push(...(await filesInStash(git, id)).changed);
+    for (const { id } of site.stashes) names.push(...((this.stashes[id]?.changed ?? []) as Bytes[]));
     return [...new Set(names)];
   }
 
   private allowsFile(site: Site, file: ChangedFile): boolean {
     const path = pathOf(site, file.path);
-    const objection = this.objection(path);
+    // A restore puts an ignored file beside a later one under a name that git does not ignore.
+    const original =
+      file.replacesHead || !file.path.includes(FILE_SUFFIX)
+        ? undefined
+        : file.path.replace(/(\.rescued)+(-\w+)?$/, '');
+    const isOfIgnored = original !== undefined && isIgnoredIn(site)(original) && !this.isIncluded(path);
+    const objection = this.objection(path) ?? (isOfIgnored ? 'ignored' : undefined);
     if (objection !== 'secret') return this.allows(path, objection);
     // The deletion of a secret file gives nothing away.
     return (
@@ -177,9 +158,9 @@ class SecretFilter {
   }
 
   /** A stash can't be copied in part. */
-  private async allowsStash(git: RepositoryGit, site: Site, { id, source }: Commit): Promise<boolean> {
-    const files = await filesInStash(git, id);
-    for (const name of files.changed) {
+  private allowsStash(site: Site, { id, source }: Commit): boolean {
+    const files = this.stashes[id] as StashedFiles[string];
+    for (const name of files.changed as Bytes[]) {
       const path = pathOf(site, name);
       const kind =
         this.objection(path) ?? (files.ignored.includes(name) && !this.isIncluded(path) && 'ignored');
@@ -215,5 +196,11 @@ export async function filterWork(request: FilterRequest): Promise<WorkToCopy> {
       found.refuses(path) || filter.objection(path, isStoredEncrypted) !== undefined,
   };
   const unsaved = editors.filter((editor) => filter.allowsEditor(editor));
-  return { selection, unsaved, withheld: filter.withheld, isSecret: (path) => filter.isSecret(path) };
+  return {
+    selection,
+    unsaved,
+    withheld: filter.withheld,
+    stashes: filter.stashes,
+    isSecret: (path) => filter.isSecret(path),
+  };
 }

@@ -1,27 +1,21 @@
-// Who a checkout is to its destination: its series, its workspace and its owner.
-import { readFileSync, readlinkSync, statSync } from 'node:fs';
-import { hostname } from 'node:os';
+// Who a checkout is in the names of its copies: its series, its workspace and its owner.
 import type { ScanOptions } from '../../at-risk/look';
 import { runGit } from '../../git/runner';
-import { readWorkspace } from '../../identity/workspace';
-import { upperFolderOf } from '../../place/mount-kinds';
-import { mountLineOf } from '../../place/mounts';
-import type { Place } from '../../place/place';
 import { toText } from '../../system/bytes';
-import { attemptOr } from '../../system/fault';
 import { shortHash } from '../../system/file-hash';
 import { nearestExisting } from '../../system/paths';
-import { checkoutTop, repositoryOf } from './top';
+import { processTable } from '../../system/process-life';
 import type { Key } from '../store/key';
 import { NO_OWNER, type SeriesName } from '../store/names';
+import { firstIdOf, inodeOf } from './folder-ids';
+import { repositoryOf } from './top';
+import type { Whereabouts } from './whereabouts';
 
 /** Agents commit under one address for all their users, so such an address says nothing of whose work it is. */
 const AGENT_EMAIL =
   /\[bot\]@|^noreply@(anthropic|openai|github)\.com$|^(claude|codex)@|^cursoragent@|copilot@(users\.noreply\.)?github\.com$|@all-hands\.dev$|@(devin|aider)\.(ai|chat)$/;
 
-export interface CheckoutIdentity {
-  /** The folder that paths in a copy start from: the top of the work tree, or a plain folder itself. */
-  top: string;
+export interface CheckoutIdentity extends Whereabouts {
   /** The series that this checkout writes to. */
   series: SeriesName;
   /** The owners whose copies are restored here with no name given, and what this workspace is called in their names. */
@@ -29,40 +23,15 @@ export interface CheckoutIdentity {
   workspaces: string[];
   /** For people. */
   ownerName: string | null;
-  workspace: { id: string | null; name: string };
   /** The same for all worktrees of one repository. */
   repository: string;
+  isLinkedWorktree: boolean;
   /** The same for all processes on this machine until it restarts. */
   machine: string;
 }
 
-/** With no `statx`, Node gives a Linux file's change time as its birth time. No file in /proc has a real one. */
-const hasBirthTimes = () =>
-  process.platform !== 'linux' || attemptOr(0, () => statSync('/proc').birthtimeMs) === 0;
-
-/**
- * Tells a folder from any other for as long as it lasts, and is never stored in it. A folder that came with an image
- * is the same on every machine made from that, so the machine's own layer and name count too. A volume outlasts both.
- */
-function folderId(folder: string, { facts }: Place): string {
-  const stats = attemptOr(null, () => statSync(folder));
-  const line = facts.mounts && mountLineOf(facts.mounts, folder);
-  const ofMachine = line?.point === '/' ? [upperFolderOf(line), attemptOr('', hostname)] : [];
-  return shortHash(
-    JSON.stringify([folder, stats?.ino, hasBirthTimes() && stats?.birthtimeMs, ofMachine]),
-    12,
-  );
-}
-
-function machineId(): string {
-  const bootId = attemptOr('', () => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'));
-  return shortHash(
-    attemptOr('', hostname) + bootId + attemptOr('', () => readlinkSync('/proc/self/ns/pid')),
-    12,
-  );
-}
-
-async function ownerNameOf(root: string, { place, git }: ScanOptions): Promise<string | null> {
+/** The declared owner, or else git's address for the user. */
+export async function ownerNameOf(root: string, { place, git }: ScanOptions): Promise<string | null> {
   const declared = place.facts.declared.safetyCopies.owner;
   if (declared) return declared.toLowerCase();
   const { stdout } = await runGit({ cwd: nearestExisting(root), args: ['config', 'user.email'] }, git);
@@ -70,34 +39,33 @@ async function ownerNameOf(root: string, { place, git }: ScanOptions): Promise<s
   return email && !AGENT_EMAIL.test(email) ? email : null;
 }
 
-/** `root` is a real path, and need not exist. */
-export async function identify(
-  root: string,
+function ownersOf(key: Key | null, ownerName: string | null, declared: string | undefined): string[] {
+  if (key) return [...(declared ? key.ownerTags(declared.toLowerCase()) : []), ...key.ownerTags()];
+  return ownerName ? [`o${shortHash(ownerName, 12)}`, NO_OWNER] : [NO_OWNER];
+}
+
+export function identify(
+  where: Whereabouts,
   key: Key | null,
-  options: ScanOptions,
-): Promise<CheckoutIdentity> {
-  const top = checkoutTop(root, options.place);
-  const [workspace, ownerName] = await Promise.all([
-    readWorkspace(top, options.git),
-    ownerNameOf(top, options),
-  ]);
+  ownerName: string | null,
+  { place }: ScanOptions,
+): CheckoutIdentity {
+  const { top, workspace, folder } = where;
   const plainWorkspace = workspace.id ?? shortHash(workspace.name, 16);
   const nameInLayout1 = workspace.id ?? workspace.name.replace(/[^\w-]+|^-/g, '_').slice(0, 80);
-  const plainOwners = ownerName ? [`o${shortHash(ownerName, 12)}`, NO_OWNER] : [NO_OWNER];
-  const owners = key?.tags('owner', 12).map((tag) => `k${tag}`) ?? plainOwners;
+  const owners = ownersOf(key, ownerName, place.facts.declared.safetyCopies.owner);
   const workspaces = [...(key?.tags(plainWorkspace, 16) ?? []), plainWorkspace, nameInLayout1];
+  const inode = inodeOf(top, place);
+  const life = folder.lives.find((one) => one.inode === inode) ?? folder.lives[0];
+  const { gitDir, commonDir } = repositoryOf(top) ?? {};
   return {
-    top,
-    series: {
-      owner: owners[0] as string,
-      workspace: workspaces[0] as string,
-      id: folderId(top, options.place),
-    },
+    ...where,
+    series: { owner: owners[0] as string, workspace: workspaces[0] as string, id: String(life?.series) },
     owners,
     workspaces,
     ownerName,
-    workspace,
-    repository: folderId(repositoryOf(top)?.commonDir ?? top, options.place),
-    machine: machineId(),
+    repository: firstIdOf(commonDir ?? top, place),
+    isLinkedWorktree: gitDir !== commonDir,
+    machine: processTable(),
   };
 }

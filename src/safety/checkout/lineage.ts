@@ -58,7 +58,7 @@ export async function isCarriedOn(
   const ask = async (...args: string[]) => (await runGit({ cwd: folder, args }, git)).stdout;
   if (!stashes.every((id) => last?.tips.some((tip) => tip.id === id))) return false;
   if (head !== null && (await ask('for-each-ref', '--count=1', '--contains', head)) === '') return false;
-  const copied = new Set(last?.entries.map(({ path }) => path));
+  const copied = new Set(last?.entries.map(({ path, staysHere }) => !staysHere && path));
   if (paths.every((path) => copied.has(path))) return true;
   const since = [
     '--branches',

@@ -1,92 +1,127 @@
 // The copier that `start` leaves running: one process for a checkout and its linked worktrees.
-import { appendFileSync, existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScanOptions } from '../../at-risk/look';
 import type { Scan } from '../../at-risk/model';
 import { attemptOr } from '../../system/fault';
-import { readJsonFile } from '../../system/json-file';
-import { visible } from '../../system/text';
-import type { Env } from '../../system/variables';
+import { readJsonFile, writeJsonFile } from '../../system/json-file';
+import { hasBirthTimes, inodeOf } from '../checkout/folder-ids';
+import { knownFolderAt, pathOfInode } from '../checkout/known-folders';
 import { Presence } from '../checkout/presence';
 import { WatchedCheckout, type WatchRequest } from './watched-checkout';
 
 /** Kubernetes and Slurm wait 30 s after SIGTERM. */
 export const LAST_COPY_MS = 25_000;
-const LOG_LIMIT = 256 * 1024;
-const LOOK_FOR_STOP_MS = 500;
+const LOOK_AROUND_MS = 500;
+/** A folder that is being cloned again is gone, or looks like another project, for a moment. */
+const GRACE_MS = 5000;
 const WAIT_MS = 25;
 const STOP_REQUEST = 'stop';
 const LAST_WORDS = 'stopped.json';
 
-export const logOf = ({ folder }: Presence): string => join(folder, 'background.log');
-
 export const isInBackground = (presence: Presence): boolean =>
   presence.living().some(({ role }) => role === 'background');
 
-/** The log and the one before it are kept, so that the two never take more than twice the limit. */
-export function appendToLog(log: string, line: string): void {
-  attemptOr(undefined, () => {
-    if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > LOG_LIMIT) renameSync(log, `${log}.1`);
-    appendFileSync(log, `${visible(line)}\n`, { mode: 0o600 });
-  });
-}
-
-export interface BackgroundRequest extends Pick<WatchRequest, 'root' | 'address'> {
+export interface BackgroundRequest extends Pick<WatchRequest, 'root' | 'address' | 'flags'> {
   probe: (root: string, signal?: AbortSignal) => Promise<ScanOptions>;
   /** Gives the listeners that tell of one checkout's copies. */
   report: (root: string) => Pick<WatchRequest, 'onStatus' | 'onOutcome'>;
   signal: AbortSignal;
-  env: Env;
 }
 
-/** Copies until it is asked to stop, gets a signal, or its folder is gone. */
-export async function copyInBackground({
-  root,
-  address,
-  probe,
-  report,
-  signal,
-  env,
-}: BackgroundRequest): Promise<void> {
-  const watched = new Map<string, Promise<WatchedCheckout>>();
-  const fileOf = (top: string, name: string) => join(new Presence(top, env).folder, name);
-  const watch = (top: string, onScan?: (scan: Scan) => void) => {
-    rmSync(fileOf(top, STOP_REQUEST), { force: true });
-    const request = { root: top, address, role: 'background' as const, choices: {}, onScan, ...report(top) };
-    watched.set(
-      top,
-      probe(top).then(
-        (options) => new WatchedCheckout({ ...request, probe: (own) => probe(top, own) }, options),
-      ),
+/** Where a folder has been moved to: where a hook or a command has met it since, or beside its old place. */
+function newPathOf(path: string, inode: string, { place, git }: ScanOptions): string | undefined {
+  if (!hasBirthTimes() || inodeOf(path, place) === inode) return undefined;
+  const siblings = attemptOr([], () => readdirSync(dirname(path), { withFileTypes: true }))
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => join(dirname(path), name));
+  return [pathOfInode(inode, git.env) ?? path, ...siblings].find((other) => inodeOf(other, place) === inode);
+}
+
+class BackgroundCopier {
+  /** By path. The first that was started is `main`. */
+  private readonly watched = new Map<string, WatchedCheckout>();
+  private main!: WatchedCheckout;
+  private worktrees: readonly string[] = [];
+  private troubledSince?: number;
+
+  constructor(private readonly request: BackgroundRequest) {}
+
+  /** Resolves to why it has ended. */
+  async run(): Promise<string> {
+    this.main = await this.watch(this.request.root, true);
+    let reason: string | undefined;
+    while (!(reason = await this.lookAround())) await sleep(LOOK_AROUND_MS);
+    const checkouts = [...this.watched.values()];
+    const statuses = await Promise.all(checkouts.map((checkout) => checkout.copyLast(LAST_COPY_MS)));
+    const problems = statuses.flatMap((status) => (status.state === 'failed' ? [status.problem] : []));
+    const asked = checkouts.filter(isAskedToStop);
+    for (const checkout of asked.length > 0 ? checkouts : []) checkout.markStopped();
+    for (const { presence } of asked) writeJsonFile(join(presence.folder, LAST_WORDS), problems);
+    for (const checkout of checkouts) checkout.dispose();
+    return reason;
+  }
+
+  private async watch(root: string, isMain: boolean): Promise<WatchedCheckout> {
+    const { address, flags, probe, report } = this.request;
+    const onScan = ({ sites }: Scan) => isMain && (this.worktrees = sites[0]?.git?.worktrees ?? []);
+    const own = { root, role: 'background' as const, probe: (signal?: AbortSignal) => probe(root, signal) };
+    const checkout = await WatchedCheckout.start({ ...own, address, flags, onScan, ...report(root) });
+    this.watched.set(root, checkout);
+    return checkout;
+  }
+
+  private drop(checkout: WatchedCheckout): void {
+    this.watched.delete(checkout.root);
+    checkout.dispose();
+  }
+
+  /** Follows what has become of the folders. Resolves to the reason to end, if there is one. */
+  private async lookAround(): Promise<string | undefined> {
+    if (this.request.signal.aborted) return 'it got a signal';
+    if ([...this.watched.values()].some(isAskedToStop)) return 'it was asked to stop';
+    const before = this.main;
+    const movedTo = newPathOf(before.root, before.inode, before.options);
+    if (movedTo !== undefined) {
+      this.main = await this.watch(movedTo, true);
+      this.drop(before);
+    }
+    for (const checkout of this.watched.values()) {
+      const isGone = !existsSync(checkout.root) || checkout.holdsAnotherProject;
+      if (isGone && checkout !== this.main) this.drop(checkout);
+      else checkout.keepUp();
+    }
+    await Promise.all(
+      this.worktrees.filter((path) => this.needsCopier(path)).map((path) => this.watch(path, false)),
     );
-  };
-  let isEnding = false;
-  watch(root, ({ sites }) => {
-    for (const { path, kind } of isEnding ? [] : sites)
-      if (kind === 'worktree' && !watched.has(path) && !isInBackground(new Presence(path, env))) watch(path);
-  });
+    return this.lastingTrouble();
+  }
 
-  while (
-    !signal.aborted &&
-    existsSync(root) &&
-    ![...watched.keys()].some((top) => existsSync(fileOf(top, STOP_REQUEST)))
-  ) {
-    await sleep(LOOK_FOR_STOP_MS);
-    for (const [top, checkout] of watched)
-      if (!existsSync(top) && watched.delete(top)) (await checkout).dispose();
+  private needsCopier(path: string): boolean {
+    const { options } = this.main;
+    if (this.watched.has(path) || !existsSync(join(path, '.git'))) return false;
+    const known = knownFolderAt(path, options);
+    return !known || !isInBackground(new Presence(known, options.git.env));
   }
-  isEnding = true;
-  const checkouts = await Promise.all(watched.values());
-  const statuses = await Promise.all(checkouts.map((checkout) => checkout.copyLast(LAST_COPY_MS)));
-  const problems = statuses.flatMap((status) => (status.state === 'failed' ? [status.problem] : []));
-  for (const top of watched.keys()) {
-    if (!existsSync(fileOf(top, STOP_REQUEST))) continue;
-    writeFileSync(fileOf(top, LAST_WORDS), JSON.stringify(problems));
-    for (const other of watched.keys()) new Presence(other, env).choose(address, false);
+
+  private lastingTrouble(): string | undefined {
+    const { root, holdsAnotherProject } = this.main;
+    const trouble = !existsSync(root)
+      ? `${root} is gone`
+      : holdsAnotherProject
+        ? `${root} holds another project now`
+        : undefined;
+    this.troubledSince = trouble === undefined ? undefined : (this.troubledSince ?? performance.now());
+    return performance.now() - (this.troubledSince ?? Infinity) > GRACE_MS ? trouble : undefined;
   }
-  for (const checkout of checkouts) checkout.dispose();
 }
+
+const isAskedToStop = ({ presence }: WatchedCheckout) => existsSync(join(presence.folder, STOP_REQUEST));
+
+/** Copies until it is asked to stop, gets a signal, or its project is gone. Resolves to which of those it was. */
+export const copyInBackground = (request: BackgroundRequest): Promise<string> =>
+  new BackgroundCopier(request).run();
 
 /** Resolves to whether `condition` came to hold in time. */
 export async function waitUntil(condition: () => boolean, withinMs: number): Promise<boolean> {
@@ -95,13 +130,17 @@ export async function waitUntil(condition: () => boolean, withinMs: number): Pro
   return condition();
 }
 
+/** A request that nobody answered must not end the next copier. */
+export function clearStopRequest({ folder }: Presence): void {
+  for (const name of [STOP_REQUEST, LAST_WORDS]) rmSync(join(folder, name), { force: true });
+}
+
 /** Asks by a file, since a process id may be another's by now. Resolves to what went wrong with the last copy. */
-export async function stopBackground(presence: Presence): Promise<string[]> {
-  const [request, answer] = [join(presence.folder, STOP_REQUEST), join(presence.folder, LAST_WORDS)];
-  rmSync(answer, { force: true });
-  writeFileSync(request, '');
+export async function stopBackground(presence: Presence): Promise<string[] | undefined> {
+  clearStopRequest(presence);
+  writeFileSync(join(presence.folder, STOP_REQUEST), '');
   await waitUntil(() => !isInBackground(presence), 2 * LAST_COPY_MS);
-  return (
-    (await readJsonFile<string[]>(answer)) ?? [`the background copier did not answer. See ${logOf(presence)}`]
-  );
+  const problems = readJsonFile<string[]>(join(presence.folder, LAST_WORDS));
+  clearStopRequest(presence);
+  return problems;
 }

@@ -16,11 +16,14 @@ export interface Coverage {
   copiedAt?: number;
   /** By the path of a file, an editor or a site, or by the id of a stash. */
   uncovered: ReadonlyMap<string, Warning>;
+  /** The folders whose new files are too many to copy. */
+  crowds: readonly Warning[];
 }
 
 export function coverageOf(statuses: readonly CopyStatus[], label: string): Coverage {
   const current = statuses.filter((status) => status.state === 'current');
   const times = current.flatMap(({ copy }) => copy?.time ?? []);
+  const gaps = current.flatMap(({ uncovered }) => uncovered);
   const failed = statuses.find((status) => status.state === 'failed');
   const waiting =
     statuses.find(({ state }) => state === 'slow') ?? statuses.find(({ state }) => state === 'pending');
@@ -31,22 +34,20 @@ export function coverageOf(statuses: readonly CopyStatus[], label: string): Cove
     label,
     problem: failed?.problem,
     copiedAt: times.length > 0 ? Math.max(...times) : undefined,
-    uncovered: new Map(
-      current.flatMap(({ uncovered }) => uncovered.map((warning) => [warning.path, warning] as const)),
-    ),
+    uncovered: new Map(gaps.flatMap((gap) => (gap.kind === 'too-many' ? [] : [[gap.path, gap] as const]))),
+    crowds: gaps.filter(({ kind }) => kind === 'too-many'),
   };
 }
 
 /** Why a counted item is not in the current copy, if it is not. */
-export function gapFor({ uncovered }: Coverage, item: Item): Warning | undefined {
+export function gapFor({ uncovered, crowds }: Coverage, item: Item): Warning | undefined {
   const ofSite = uncovered.get(item.site.path);
   if ('commit' in item) return uncovered.get(item.commit.id) ?? ofSite;
   if (!('file' in item)) return undefined;
+  const path = join(item.site.path, toText(item.file.path));
+  const crowd = item.file.state === 'untracked' ? crowds.find((one) => isInside(one.path, path)) : undefined;
   // A history that did not fit still leaves the files in the copy, all but their staged versions.
-  return (
-    uncovered.get(join(item.site.path, toText(item.file.path))) ??
-    (ofSite?.kind !== 'too-big' || item.file.index ? ofSite : undefined)
-  );
+  return uncovered.get(path) ?? crowd ?? (ofSite?.kind !== 'too-big' || item.file.index ? ofSite : undefined);
 }
 
 /** How many of the counted items and unsaved editors no copy holds. Null while that is all of them. */
@@ -56,7 +57,7 @@ export function countUncovered(
   unsavedNames: readonly string[],
 ): number | null {
   if (coverage.state !== 'current') return null;
-  if (coverage.uncovered.size === 0) return 0;
+  if (coverage.uncovered.size + coverage.crowds.length === 0) return 0;
   const items = groups.filter(({ isCounted }) => isCounted).flatMap((group) => group.items);
   return (
     items.filter((item) => gapFor(coverage, item)).length +

@@ -1,7 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import { errorMessage } from '../../system/fault';
 import { Pacer, type Pace } from '../../system/pacer';
+import type { Captured } from '../capture/add-to-history';
 import type { CopyInputs } from '../capture/gather';
-import type { Copier, CopyOutcome } from './copier';
+import type { Sent } from '../mirror/delivery';
+import type { GiveWay } from '../store/large-files';
+import { INLINE_BYTES, type Copier, type CopyOutcome } from './copier';
 
 /** Resting ten times as long as a copy took keeps endless edits to about a tenth of a core. */
 const COPY_PACE: Pace = {
@@ -13,6 +17,8 @@ const COPY_PACE: Pace = {
 };
 /** A file that never stops growing must not keep the disk busy. */
 const LARGE_FILE_PACE: Pace = { settleMs: 0, minRestMs: 1000, restFactor: 4, maxRestMs: 5 * 60_000 };
+/** Each capture asks for one send, so sending needs no rest of its own. */
+const SEND_PACE: Pace = { settleMs: 0, minRestMs: 0, restFactor: 0 };
 const FIRST_RETRY_MS = 2000;
 const LONGEST_RETRY_MS = 60_000;
 const SLOW_AFTER_MS = 15_000;
@@ -24,8 +30,10 @@ const REOPEN_MS = 50_000;
 const BEFORE_DEADLINE_MS = 90_000;
 
 export type CopyStatus =
-  /** The work may have changed since the last copy. */
-  { state: 'pending' | 'slow' } | { state: 'failed'; problem: string } | ({ state: 'current' } & CopyOutcome);
+  /** The work may have changed since the last copy. `dueAt` is when a paced destination takes the next. */
+  | { state: 'pending' | 'slow'; dueAt?: number }
+  | { state: 'failed'; problem: string }
+  | ({ state: 'current' } & CopyOutcome);
 
 /** Why a round is made. One for a sweep needs a full scan, and the last one makes its own. */
 export type Occasion = 'change' | 'sweep' | 'last';
@@ -38,10 +46,77 @@ export interface SchedulerOptions {
   onStatus: (status: CopyStatus) => void;
   /** Called for each round that reached the destination, also where more work has come meanwhile. */
   onOutcome?: (outcome: CopyOutcome, copier: Copier) => void;
+  /** Called for each look at the work, whatever becomes of sending it. */
+  onCapture?: (captured: Captured) => void;
   slowAfterMs?: number;
 }
 
-/** Decides when to copy, for the editor and for the command alike. */
+/** A look at the work, with how many changes had been reported when it began. */
+interface Look {
+  captured: Captured;
+  inputs: CopyInputs;
+  changes: number;
+}
+
+/** A job that is run again after a failure, each time after a longer wait. */
+class Retried {
+  /** Why its last run failed. */
+  problem?: string;
+  readonly pacer: Pacer;
+  private waitMs = 0;
+  private timer?: NodeJS.Timeout;
+  private isDisposed = false;
+
+  constructor(job: () => Promise<void>, pace: Pace, onEnd: () => void) {
+    const run = async () => {
+      clearTimeout(this.timer);
+      try {
+        await job();
+        [this.problem, this.waitMs] = [undefined, 0];
+      } catch (error) {
+        this.problem = errorMessage(error);
+        this.after((this.waitMs = Math.min(LONGEST_RETRY_MS, this.waitMs * 2 || FIRST_RETRY_MS)));
+      }
+      onEnd();
+    };
+    this.pacer = new Pacer(run, pace);
+  }
+
+  after(ms: number): void {
+    clearTimeout(this.timer);
+    if (!this.isDisposed) this.timer = setTimeout(() => this.pacer.request(), ms);
+  }
+
+  dispose(): void {
+    this.isDisposed = true;
+    clearTimeout(this.timer);
+    this.pacer.dispose();
+  }
+}
+
+/** Stores the large files that a round left, while later rounds go on. */
+class LargeFiles extends Retried {
+  private waiting?: (giveWay?: GiveWay) => Promise<void>;
+
+  constructor(rounds: Retried, onEnd: () => void) {
+    const store = async () => {
+      const { waiting } = this;
+      this.waiting = undefined;
+      if (!waiting) return;
+      await waiting(() => rounds.pacer.afterRun()).finally(() => rounds.pacer.request());
+      // A round that ran meanwhile asked for the very files that are stored now.
+      this.waiting = undefined;
+    };
+    super(store, LARGE_FILE_PACE, onEnd);
+  }
+
+  take(waiting: LargeFiles['waiting']): void {
+    this.waiting = waiting;
+    if (waiting && !this.problem) this.pacer.request();
+  }
+}
+
+/** Decides when to copy, for the editor and for the command alike. Capturing and sending never wait for one another. */
 export class CopyScheduler {
   status: CopyStatus = { state: 'pending' };
   /** Undefined until the destination has been opened. */
@@ -49,61 +124,93 @@ export class CopyScheduler {
 
   private openedAt = -Infinity;
   private changes = 0;
-  private retryMs = 0;
+  private looked?: Look;
+  /** Set while the destination holds what that look found. */
+  private outcome?: CopyOutcome;
+  private dueAt?: number;
+  private slowJobs = 0;
   private isLastChance = false;
   private isSweepDue = false;
   private isDisposed = false;
   private sweep?: NodeJS.Timeout;
-  private timer?: NodeJS.Timeout;
-  private storeWaiting?: CopyOutcome['storeWaiting'];
-  private readonly copies = new Pacer(() => this.copy(), COPY_PACE);
-  private readonly largeFiles = new Pacer(() => this.storeLargeFiles(), LARGE_FILE_PACE);
+  private readonly publish = () => this.set(this.judge());
+  private readonly captures = new Retried(() => this.timed(() => this.capture()), COPY_PACE, this.publish);
+  private readonly sends = new Retried(() => this.timed(() => this.send()), SEND_PACE, this.publish);
+  private readonly largeCaptures = new LargeFiles(this.captures, this.publish);
+  private readonly largeSends = new LargeFiles(this.sends, this.publish);
 
   constructor(private readonly options: SchedulerOptions) {
-    this.copies.request();
+    this.captures.pacer.request();
   }
 
   /** The work may have changed. From now until the next copy, none of it counts as copied. */
   changed(): void {
     this.changes++;
-    if (this.status.state === 'current') this.set({ state: 'pending' });
+    if (this.status.state === 'current') this.publish();
     this.recheck();
   }
 
   /** Looks at the work and the destination again, and leaves the status as it is meanwhile. */
   recheck(): void {
-    // While the destination fails, edits do not shorten the wait for the next try.
-    if (this.retryMs === 0) this.copies.request();
+    this.captures.pacer.request();
+  }
+
+  /** A file that only the local history takes may have changed, which the next sweep finds. */
+  sweepSoon(): void {
+    this.sweepAfter(this.options.sweepMs() ?? SWEEP_MS.inWindow);
   }
 
   /** Copies everything at once, whatever the pace, and resolves when that is done. */
   async copyNow(): Promise<CopyStatus> {
     this.isLastChance = true;
-    await this.copies.runNow();
+    await this.captures.pacer.runNow();
     this.isLastChance = false;
     return this.status;
   }
 
   dispose(): void {
     this.isDisposed = true;
-    clearTimeout(this.timer);
     clearTimeout(this.sweep);
-    this.copies.dispose();
-    this.largeFiles.dispose();
+    for (const job of this.jobs) job.dispose();
+  }
+
+  private get jobs(): Retried[] {
+    return [this.captures, this.sends, this.largeCaptures, this.largeSends];
+  }
+
+  private judge(): CopyStatus {
+    const problem = this.jobs.find((job) => job.problem !== undefined)?.problem;
+    if (problem !== undefined) return { state: 'failed', problem };
+    if (this.slowJobs > 0) return { state: 'slow' };
+    const isCurrent = this.outcome && this.looked?.changes === this.changes;
+    return isCurrent
+      ? { state: 'current', ...(this.outcome as CopyOutcome) }
+      : { state: 'pending', dueAt: this.dueAt };
   }
 
   private set(status: CopyStatus): void {
+    const isSame = status.state !== 'current' && isDeepStrictEqual(status, this.status);
     this.status = status;
-    if (!this.isDisposed) this.options.onStatus(status);
+    if (!this.isDisposed && !isSame) this.options.onStatus(status);
   }
 
-  private copyAfter(ms: number): void {
-    clearTimeout(this.timer);
-    if (!this.isDisposed) this.timer = setTimeout(() => this.copies.request(), ms);
+  private async timed(job: () => Promise<void>): Promise<void> {
+    let isSlow = false;
+    const onSlow = () => ((isSlow = true), this.slowJobs++, this.publish());
+    const timer = setTimeout(onSlow, this.options.slowAfterMs ?? SLOW_AFTER_MS);
+    try {
+      await job();
+    } catch (error) {
+      // The next try reads the key, the owner and the remote anew.
+      this.openedAt = -Infinity;
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      this.slowJobs -= Number(isSlow);
+    }
   }
 
-  private sweepLater(): void {
-    const ms = this.options.sweepMs();
+  private sweepAfter(ms: number | undefined): void {
     if (ms === undefined || this.sweep || this.isDisposed) return;
     this.sweep = setTimeout(() => {
       this.sweep = undefined;
@@ -112,67 +219,89 @@ export class CopyScheduler {
     }, ms);
   }
 
-  private fail(error: unknown): void {
-    this.retryMs = Math.min(LONGEST_RETRY_MS, this.retryMs * 2 || FIRST_RETRY_MS);
-    this.openedAt = -Infinity;
-    this.set({ state: 'failed', problem: errorMessage(error) });
-    this.copyAfter(this.retryMs);
-  }
-
   private async openCopier(): Promise<Copier> {
-    if (this.copier && performance.now() - this.openedAt < REOPEN_MS) return this.copier;
+    const isFresh = performance.now() - this.openedAt < REOPEN_MS;
+    if (this.copier && isFresh && !this.copier.copies.isOutdated) return this.copier;
     this.copier = await this.options.open();
     this.openedAt = performance.now();
     return this.copier;
   }
 
-  private async copy(): Promise<void> {
-    clearTimeout(this.timer);
+  private async capture(): Promise<void> {
     const { changes, options, isLastChance } = this;
     const occasion = isLastChance ? 'last' : this.isSweepDue ? 'sweep' : 'change';
     this.isSweepDue = false;
-    const onSlow = () => this.status.state !== 'failed' && this.set({ state: 'slow' });
-    const slow = setTimeout(onSlow, options.slowAfterMs ?? SLOW_AFTER_MS);
     try {
       const [copier, given] = await Promise.all([this.openCopier(), options.inputs(occasion)]);
       const inputs = { ...given, isSweep: occasion === 'sweep' };
-      const { deadline } = copier.copies.options.place;
-      const untilEnd = deadline === null ? Infinity : Date.parse(deadline) - Date.now();
-      const isNearEnd = untilEnd > 0 && untilEnd <= BEFORE_DEADLINE_MS;
-      const outcome = await (isLastChance ? copier.copyAll(inputs) : copier.copySoon(inputs, isNearEnd));
-      options.onOutcome?.(outcome, copier);
-      this.accept(outcome, changes !== this.changes, untilEnd - BEFORE_DEADLINE_MS);
-    } catch (error) {
-      this.fail(error);
+      const captured = await copier.capture(inputs, {
+        inlineBytes: INLINE_BYTES.whileWatching,
+        comesBack: !isLastChance,
+      });
+      const earlier = this.looked;
+      // A sweep that finds nothing new leaves the status as it is.
+      if (captured.time !== earlier?.captured.time || changes !== earlier.changes) this.outcome = undefined;
+      this.looked = {
+        captured,
+        changes,
+        inputs: { ...inputs, isChosenAgain: inputs.isChosenAgain || earlier?.inputs.isChosenAgain },
+      };
+      options.onCapture?.(captured);
+      if (isLastChance) return await this.copyLast(copier, captured, inputs);
+      this.largeCaptures.take(captured.storeWaiting);
+      const isChanging = captured.uncovered.some(({ kind }) => kind === 'changed');
+      if (isChanging || captured.againInMs) this.captures.after(isChanging ? 0 : Number(captured.againInMs));
+      // While the destination fails, edits do not shorten the wait for the next try.
+      if (!this.sends.problem) this.sends.pacer.request();
     } finally {
-      clearTimeout(slow);
-      this.sweepLater();
+      this.sweepAfter(options.sweepMs());
     }
   }
 
-  private accept(outcome: CopyOutcome, isOutdated: boolean, untilLastMinutes: number): void {
-    this.retryMs = 0;
-    this.set(
-      outcome.dueInMs === undefined && !isOutdated ? { state: 'current', ...outcome } : { state: 'pending' },
-    );
-    this.storeWaiting = outcome.storeWaiting;
-    if (this.storeWaiting) this.largeFiles.request();
-    const isDue = isOutdated || outcome.uncovered.some(({ kind }) => kind === 'changed');
-    const dueInMs = outcome.dueInMs ?? (isDue ? 0 : undefined);
-    if (dueInMs !== undefined)
-      this.copyAfter(untilLastMinutes > 0 ? Math.min(dueInMs, untilLastMinutes) : dueInMs);
+  private async copyLast(copier: Copier, captured: Captured, inputs: CopyInputs): Promise<void> {
+    const all = await copier.copyAll(inputs);
+    const written =
+      all.written ??
+      (copier.mirror ? undefined : (await copier.send(inputs, { inlineBytes: 0 }, captured)).written);
+    const outcome = { ...all, written };
+    for (const job of this.jobs) job.problem = undefined;
+    this.options.onOutcome?.(outcome, copier);
+    this.outcome = outcome.dueInMs === undefined ? outcome : undefined;
   }
 
-  private async storeLargeFiles(): Promise<void> {
-    const store = this.storeWaiting;
-    this.storeWaiting = undefined;
-    await store?.(() => this.copies.afterRun()).then(
-      () => {
-        // A round that ran meanwhile asked for the very files that are stored now.
-        this.storeWaiting = undefined;
-        this.recheck();
-      },
-      (error: unknown) => this.fail(error),
+  private async send(): Promise<void> {
+    // A key that has come since a failure gives the checkout a new series, which needs a copy of its own.
+    const [earlier, copier] = [this.copier, await this.openCopier()];
+    if (!isDeepStrictEqual(earlier?.copies.identity.series, copier.copies.identity.series))
+      await this.captures.pacer.runNow();
+    const looked = this.looked as Look;
+    const { deadline } = copier.copies.options.place;
+    const untilLastMinutes =
+      (deadline === null ? Infinity : Date.parse(deadline) - Date.now()) - BEFORE_DEADLINE_MS;
+    const isUrgent = untilLastMinutes <= 0 && untilLastMinutes > -BEFORE_DEADLINE_MS;
+    const sent = await copier.send(
+      looked.inputs,
+      { inlineBytes: INLINE_BYTES.whileWatching, isUrgent },
+      looked.captured,
     );
+    this.accept(looked, sent, copier);
+    if (sent.dueInMs !== undefined)
+      this.sends.after(untilLastMinutes > 0 ? Math.min(sent.dueInMs, untilLastMinutes) : sent.dueInMs);
+    else if (looked !== this.looked) this.sends.pacer.request();
+  }
+
+  private accept(looked: Look, sent: Sent, copier: Copier): void {
+    const outcome = copier.outcomeOf(looked.captured, sent);
+    const { captured, inputs } = this.looked as Look;
+    // What the user is told once is not said again by a later round for the same look.
+    Object.assign(looked.captured, { bytes: undefined, notices: [] });
+    inputs.isChosenAgain = false;
+    this.dueAt = sent.dueInMs === undefined ? undefined : Date.now() + sent.dueInMs;
+    if (sent.time > 0) this.options.onOutcome?.(outcome, copier);
+    const isCurrent =
+      sent.dueInMs === undefined && sent.time >= captured.time && captured.time === looked.captured.time;
+    this.outcome = isCurrent ? outcome : undefined;
+    if (sent.time > 0) this.largeSends.take(sent.storeWaiting);
+    this.sweepAfter(this.options.sweepMs());
   }
 }

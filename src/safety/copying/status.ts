@@ -1,94 +1,102 @@
-// Whether a checkout's work is safe right now. Nothing is written.
-import { assessExposure } from '../../at-risk/exposure';
-import type { ScanOptions } from '../../at-risk/look';
-import { scanAtRisk } from '../../at-risk/scan';
-import type { DestinationAddress } from '../../place/config/values';
+// Whether the work in a folder is safe right now, with that of its linked worktrees. Nothing is written.
+import { existsSync } from 'node:fs';
+import pMap from 'p-map';
 import type { CopiesStatus } from '../../results';
 import { errorMessage } from '../../system/fault';
-import { KEY_VARIABLE } from '../../system/variables';
-import { sentencesOf } from '../../system/warning';
-import { CheckoutCopies } from '../checkout/copies';
-import { Copier } from './copier';
-import { shownPath } from '../checkout/paths';
-import { DestinationMissing } from '../destinations/destination';
+import { isInside } from '../../system/paths';
+import type { CheckoutCopies } from '../checkout/copies';
+import { isBeingCopied, knownAddress } from '../checkout/whereabouts';
+import { Histories } from '../history/histories';
 import { Listing } from '../history/listing';
 import { waitingWork } from '../history/offers';
 import { describeRow } from '../history/rows';
-import { changedPaths } from '../steps/losses';
-import { Presence } from '../checkout/presence';
-import { recordsIn } from '../store/ledger';
+import { requireMaySend } from '../mirror/requirements';
 import { bytesIn } from '../store/room';
+import { isNotMadeYet, standingOf, standingWithoutCopies, type Standing } from './standing';
 
-type Standing = Pick<CopiesStatus, 'current' | 'uncovered' | 'problems'> & Partial<CopiesStatus>;
+const WORKTREES_AT_ONCE = 4;
 
-async function withoutCopies(top: string, options: ScanOptions): Promise<Standing> {
-  const { count, scan } = assessExposure(
-    await scanAtRisk([top], { ...options, ownWorktreeOnly: true }),
-    options.place,
-  );
-  const problems = sentencesOf(scan.problems);
-  const uncovered =
-    count > 0 ? [`${count} of your changes ${count === 1 ? 'is' : 'are'} neither pushed nor copied`] : [];
-  return { current: count === 0 && problems.length > 0 ? null : count === 0, uncovered, problems };
+/** A project's work is safe if its own copies hold it, or those of a folder around it. */
+async function bestStanding(copies: CheckoutCopies, isNamed: boolean): Promise<Standing> {
+  if (!copies.address) return standingWithoutCopies(copies.identity.top, copies.options);
+  let first: Standing | undefined;
+  for (const one of (await Histories.around(copies, { isAlone: isNamed })).all) {
+    const standing = one.copies.address && (await standingOf(one.copies, one.scope));
+    if (standing?.uncovered.length === 0) return standing;
+    first ??= standing;
+  }
+  return first as Standing;
 }
 
-async function withCopies(copies: CheckoutCopies): Promise<Standing> {
-  const { destination, identity, options, key, writer } = copies;
-  const known = await writer.local.read();
-  // A folder that no copy has gone to yet is simply empty. One that had copies and is gone is a failure.
-  const listing = await Listing.read(copies).catch((error: unknown) => {
-    if (error instanceof DestinationMissing && known.checkedAt === undefined) return undefined;
-    throw error;
-  });
-  const ledger = listing ? await writer.peek() : known;
-  const { next, uncovered: gaps, counts } = await new Copier(copies).rehearse({}, ledger);
-  const record = recordsIn(ledger).find(({ isUnsent, isSuspect }) => !isUnsent && !isSuspect);
-  const isLost =
-    destination.folder !== undefined && options.place.isLostWith(destination.folder, identity.top);
-  const hasWork =
-    Object.values(counts).some((count) => count > 0) || Boolean((next ?? ledger.last)?.deleted.length);
-  const isBehind = hasWork && (next !== undefined || record?.time !== ledger.last?.time);
-  const changed = next && !ledger.last?.isBroken ? changedPaths(ledger.last, next).map(shownPath) : [];
-  const unread = gaps.filter(({ kind }) => kind === 'unchecked');
-  const uncovered = [
-    ...(isBehind && changed.length === 0 ? ['The latest work is in no copy yet'] : []),
-    ...(isBehind ? changed.map((path) => `${path} has changed since the last copy`) : []),
-    ...(hasWork && isLost ? [`${destination.label} is lost along with the work`] : []),
-    ...sentencesOf(gaps.filter(({ kind }) => kind !== 'unchecked' && kind !== 'outside')),
-  ];
-  const waiting = listing ? await waitingWork(listing) : [];
+/** The main checkout answers for the linked worktrees outside it too. */
+async function withWorktrees(copies: CheckoutCopies, isNamed: boolean): Promise<Standing> {
+  const { top, isLinkedWorktree } = copies.identity;
+  const own = await bestStanding(copies, isNamed);
+  const paths = isLinkedWorktree
+    ? []
+    : own.worktrees.filter((path) => !isInside(top, path) && existsSync(path));
+  const standingAt = async (path: string) => {
+    const known = await copies.openOther(path, copies.address);
+    const address = isNamed ? undefined : knownAddress(known.identity, known.options);
+    const theirs =
+      address && address.where !== copies.address?.where ? await copies.openOther(path, address) : known;
+    const { uncovered, problems } = await bestStanding(theirs, isNamed);
+    return { uncovered: uncovered.map((sentence) => `In the worktree ${path}: ${sentence}`), problems };
+  };
+  const all = [own, ...(await pMap(paths, standingAt, { concurrency: WORKTREES_AT_ONCE }))];
   return {
-    destination: destination.address,
-    encrypted: key !== null,
-    lastCopyAt: record ? new Date(record.time).toISOString() : null,
-    current: uncovered.length === 0 && unread.length > 0 ? null : uncovered.length === 0,
-    uncovered,
-    waiting: waiting.map((copy) => describeRow(listing as Listing, { copy, pins: [] })),
-    bytes: bytesIn(
-      listing?.series.filter(({ owner }) => owner === identity.series.owner).flatMap(({ parts }) => parts) ??
-        [],
-    ),
-    problems: [
-      ...sentencesOf(unread),
-      ...(listing?.othersSentences().filter((sentence) => sentence.includes(KEY_VARIABLE)) ?? []),
-    ],
+    ...own,
+    uncovered: all.flatMap((one) => one.uncovered),
+    problems: all.flatMap((one) => one.problems),
   };
 }
 
-export async function copiesStatus(
-  top: string,
-  address: DestinationAddress | undefined,
-  options: ScanOptions,
-): Promise<CopiesStatus> {
-  const copying = new Presence(top, options.git.env).living().length > 0;
-  const none = { copying, destination: null, encrypted: false, lastCopyAt: null, waiting: [], bytes: 0 };
-  if (!address) return { ...none, ...(await withoutCopies(top, options)) };
-  let destination: string | null = null;
+/** What keeps copies from being read or sent, and what the destination gives away. */
+function warningsAbout(copies: CheckoutCopies, listing: Listing | undefined): string[] {
+  const warnings = listing?.keySentences() ?? [];
+  const isPlain = listing?.series.some(
+    (series) => series.time > 0 && !series.owner.startsWith('k') && listing.isOfThisWorkspace(series),
+  );
+  if (copies.key && copies.isMirrored && isPlain)
+    warnings.push(
+      `${copies.destination.label} still holds plain copies from before the key. Find them with run-context history --all, and remove them with forget --series --force`,
+    );
   try {
-    const copies = await CheckoutCopies.open(top, address, () => options);
-    destination = copies.destination.address;
-    return { ...none, ...(await withCopies(copies)) };
+    if (copies.address) requireMaySend(copies);
   } catch (error) {
-    return { ...none, destination, current: null, uncovered: [], problems: [errorMessage(error)] };
+    warnings.push(errorMessage(error));
+  }
+  return warnings;
+}
+
+/** `isNamed` says that the destination was named, so that no other one counts. */
+export async function copiesStatus(copies: CheckoutCopies, isNamed: boolean): Promise<CopiesStatus> {
+  const { identity, options, address, destination, key } = copies;
+  const known = {
+    copying: isBeingCopied(identity, options),
+    destination: address ? destination.address : null,
+    encrypted: address !== undefined && key !== null,
+  };
+  try {
+    const listing = await Listing.ofDestination(copies).catch((error: Error) =>
+      isNotMadeYet(copies, error) ? undefined : Promise.reject(error),
+    );
+    const { uncovered, ignored, problems, copiedAt } = await withWorktrees(copies, isNamed);
+    const own = address ? listing?.series.filter(({ owner }) => owner === identity.series.owner) : [];
+    const waiting =
+      listing && (await waitingWork(listing)).map((copy) => describeRow(listing, { copy, pins: [] }));
+    return {
+      ...known,
+      lastCopyAt: copiedAt === undefined ? null : new Date(copiedAt).toISOString(),
+      current: uncovered.length === 0 && problems.length > 0 ? null : uncovered.length === 0,
+      uncovered,
+      ignored,
+      waiting: waiting ?? [],
+      bytes: bytesIn(own?.flatMap(({ parts }) => parts) ?? []),
+      problems: [...problems, ...warningsAbout(copies, listing)],
+    };
+  } catch (error) {
+    const unknown = { lastCopyAt: null, current: null, uncovered: [], ignored: [], waiting: [], bytes: 0 };
+    return { ...known, ...unknown, problems: [errorMessage(error)] };
   }
 }

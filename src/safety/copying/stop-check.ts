@@ -9,9 +9,9 @@ import { toText } from '../../system/bytes';
 import { errorMessage } from '../../system/fault';
 import { sentencesOf } from '../../system/warning';
 import { CheckoutCopies } from '../checkout/copies';
-import { Copier } from './copier';
+import { Copier, INLINE_BYTES } from './copier';
 import { coverageOf, gapFor } from './coverage';
-import { knownAddress } from '../checkout/presence';
+import { hookedCheckout, knownAddress, locate } from '../checkout/whereabouts';
 
 export interface StopCheck {
   /** Only the items that would be lost. Undefined when there are none. */
@@ -27,17 +27,22 @@ function pathOfItem(item: Item): string {
   return 'file' in item ? join(path, toText(item.file.path)) : (git?.repository.commonDir ?? path);
 }
 
-/** Copies the work if a destination is known, and resolves to a test of whether an item is safe in that copy. */
+/** Copies the work, and resolves to a test of whether an item is safe at a destination. */
 async function copyWork(
   root: string,
   options: ScanOptions,
   warnings: string[],
 ): Promise<(item: Item) => boolean> {
-  const address = knownAddress(root, options, true);
-  if (!address) return () => false;
+  const where = await locate(root, options);
+  const address = knownAddress(where, options, true);
+  const top = hookedCheckout(where, options);
+  if (top === undefined) return () => false;
   try {
-    const copies = await CheckoutCopies.open(root, address, () => options);
-    const outcome = await new Copier(copies).copyAll({});
+    const copies = await CheckoutCopies.open(top, address, () => options);
+    const copier = new Copier(copies, true);
+    if (!address)
+      return (await copier.capture({}, { inlineBytes: INLINE_BYTES.once, then: 'end' }), () => false);
+    const outcome = await copier.copyAll({}, 'end');
     const { folder, label } = copies.destination;
     const coverage = coverageOf([{ state: 'current', ...outcome }], label);
     const gaps = outcome.uncovered.filter(({ kind }) => kind !== 'new-secret' && kind !== 'outside');
@@ -45,7 +50,7 @@ async function copyWork(
     return (item) =>
       !gapFor(coverage, item) && !(folder && options.place.isLostWith(folder, pathOfItem(item)));
   } catch (error) {
-    warnings.push(`No safety copy was made: ${errorMessage(error)}`);
+    if (address) warnings.push(`No safety copy was made: ${errorMessage(error)}`);
     return () => false;
   }
 }

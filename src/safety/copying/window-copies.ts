@@ -2,10 +2,11 @@ import { rmSync } from 'node:fs';
 import type { ScanOptions } from '../../at-risk/look';
 import type { DestinationAddress } from '../../place/config/values';
 import type { UnsavedEditor } from '../../rescue/pack/pack';
-import { attemptOr } from '../../system/fault';
+import { attempt } from '../../system/fault';
 import type { TimedScan } from '../capture/gather';
 import { CheckoutCopies } from '../checkout/copies';
-import { checkoutTop } from '../checkout/top';
+import { choose, locate, stopCopying } from '../checkout/whereabouts';
+import { labelBeforeOpening } from '../destinations/open';
 import { Copier, type CopyOutcome } from './copier';
 import { coverageOf, rootOfEditor, type Coverage } from './coverage';
 import type { ClientStore } from '../destinations/computer';
@@ -26,17 +27,19 @@ export interface WindowInputs extends Pick<ScanOptions, 'place' | 'git'> {
 export interface WindowListener {
   onChange: () => void;
   onOutcome: (outcome: CopyOutcome) => void;
+  /** The local history may have a new copy. */
+  onCapture?: (time: number) => void;
 }
-
-/** A URL may hold a password, so it is named only once it has been opened. */
-const UNOPENED = { computer: 'your computer', git: 'the repository' };
 
 /** The safety copies of a window: one scheduler for each opened folder. */
 export class WindowCopies {
   private schedulers: CopyScheduler[] = [];
-  private presenceFiles: string[] = [];
+  /** By opened folder. */
+  private readonly presenceFiles = new Map<string, string>();
   private label = '';
   private configured = '';
+  private isConfigured = false;
+  private address?: string;
   private abort = new AbortController();
 
   constructor(
@@ -67,11 +70,12 @@ export class WindowCopies {
     const wanted =
       address && git.trusted ? JSON.stringify([address, place.roots, place.facts.declared.safetyCopies]) : '';
     if (wanted === this.configured && !isAfresh) return;
-    if (this.configured && !address)
-      for (const presence of this.presences()) presence.choose(undefined, false);
+    if (this.configured && !address) void this.turnOff().catch(() => undefined);
+    const isChosenAnew = this.isConfigured && JSON.stringify(address) !== this.address;
+    [this.isConfigured, this.address] = [true, JSON.stringify(address)];
     this.dispose();
     this.configured = wanted;
-    if (address && wanted) this.start(address);
+    if (address && wanted) this.start(address, isChosenAnew);
     this.listener.onChange();
   }
 
@@ -80,9 +84,9 @@ export class WindowCopies {
     for (const scheduler of this.schedulers) scheduler.changed();
   }
 
-  /** An ignored file changed, which matters only where some are asked for. */
+  /** An ignored file changed, which can wait unless some are asked for. */
   ignoredChanged(): void {
-    if (this.includesIgnored) for (const scheduler of this.schedulers) scheduler.recheck();
+    for (const scheduler of this.schedulers) scheduler[this.includesIgnored ? 'recheck' : 'sweepSoon']();
   }
 
   async copyNow(): Promise<void> {
@@ -102,30 +106,38 @@ export class WindowCopies {
     this.abort.abort();
     this.abort = new AbortController();
     for (const scheduler of this.schedulers.splice(0)) scheduler.dispose();
-    for (const file of this.presenceFiles.splice(0)) rmSync(file, { force: true });
+    for (const file of this.presenceFiles.values()) rmSync(file, { force: true });
+    this.presenceFiles.clear();
   }
 
   private get includesIgnored(): boolean {
     return this.inputs().place.facts.declared.safetyCopies.include.length > 0;
   }
 
-  private presences(): Presence[] {
-    const { place, git } = this.inputs();
-    return place.roots.map((root) => new Presence(checkoutTop(root, place), git.env));
+  private async turnOff(): Promise<void> {
+    const options = this.inputs();
+    for (const root of options.place.roots) stopCopying((await locate(root, options)).folder, options);
   }
 
-  private start(address: DestinationAddress): void {
-    const { place } = this.inputs();
-    this.label =
-      address.kind === 'computer' || address.kind === 'git' ? UNOPENED[address.kind] : address.where;
-    this.schedulers = place.roots.map((root) => this.schedulerFor(root, address));
-    // A state folder that can't be written fails the first copy too, which then says so.
-    const announce = (presence: Presence) =>
-      attemptOr([], () => (presence.choose(address, true), [presence.announce('window')]));
-    this.presenceFiles = this.presences().flatMap(announce);
+  /** A folder that can't be written fails the first copy too, which then says so. */
+  private announce(
+    { root, identity: { folder }, options, rememberedFlags }: CheckoutCopies,
+    address: DestinationAddress,
+  ): void {
+    attempt(() => {
+      const earlier = this.presenceFiles.get(root);
+      choose(folder, options, address, rememberedFlags);
+      this.presenceFiles.set(root, new Presence(folder, options.git.env).announce('window'));
+      if (earlier) rmSync(earlier, { force: true });
+    });
   }
 
-  private schedulerFor(root: string, address: DestinationAddress): CopyScheduler {
+  private start(address: DestinationAddress, isChosenAnew: boolean): void {
+    this.label = labelBeforeOpening(address);
+    this.schedulers = this.inputs().place.roots.map((root) => this.schedulerFor(root, address, isChosenAnew));
+  }
+
+  private schedulerFor(root: string, address: DestinationAddress, isChosenAnew: boolean): CopyScheduler {
     const { signal } = this.abort;
     const surroundings = () => ({ place: this.inputs().place, git: { ...this.inputs().git, signal } });
     const inputs = async (occasion: Occasion) => {
@@ -133,21 +145,27 @@ export class WindowCopies {
       // The window's scan covers all its folders, and does not follow ignored files.
       const canShareScan = place.roots.length === 1 && occasion !== 'last' && !this.includesIgnored;
       const scanned = canShareScan ? await currentScan(occasion === 'sweep') : undefined;
-      return { scanned, unsaved: await this.unsavedIn(root) };
+      const anew = { isChosenAnew };
+      isChosenAnew = false;
+      return { ...anew, scanned, unsaved: await this.unsavedIn(root) };
     };
     // With no work to look after, an idle window starts no process.
     const sweepMs = () => {
       if (this.inputs().place.givesNoEvents(root)) return SWEEP_MS.withoutEvents;
       return this.coverage?.copiedAt === undefined ? undefined : SWEEP_MS.inWindow;
     };
-    const open = async () =>
-      new Copier(await CheckoutCopies.open(root, address, surroundings, this.inputs().store));
+    const open = async () => {
+      const copies = await CheckoutCopies.open(root, address, surroundings, this.inputs().store);
+      if (!signal.aborted) this.announce(copies, address);
+      return new Copier(copies);
+    };
     return new CopyScheduler({
       open,
       inputs,
       sweepMs,
       onStatus: this.listener.onChange,
       onOutcome: this.listener.onOutcome,
+      onCapture: ({ time }) => this.listener.onCapture?.(time),
     });
   }
 }

@@ -10,6 +10,10 @@ export interface ListedFile {
   /** Changes whenever the file is written. Only the folder that was asked for in detail is sure to have it. */
   stamp?: string;
   bytes?: number;
+  /** It is in the local history. */
+  isLocal?: boolean;
+  /** Another Unix user wrote it into a folder that anyone may write to. */
+  isForeign?: boolean;
 }
 
 /** Contents by name. */
@@ -41,8 +45,8 @@ export interface Destination {
   readonly flushMs?: number;
   /** Each call is slow, so files are removed many at a time. */
   readonly prunesLate?: boolean;
-  /** Only encrypted copies may go here, for the reason that this gives. */
-  readonly needsKey?: string;
+  /** Only encrypted copies may go here, since they may leave this machine. */
+  readonly needsKey?: boolean;
 
   /** The files of every folder whose name starts with `prefix`, with those of the folder `detailed` in detail. */
   list(prefix: string, detailed?: string): Promise<ListedFile[]>;
@@ -55,8 +59,6 @@ export interface Destination {
   prepare?(isChosenAgain: boolean, isFirstUse?: boolean): Promise<void>;
   /** How much more may be written, where that is known. */
   freeBytes?(): Promise<number>;
-  /** Whether it can be read over a network with no credentials. */
-  isPublic?(): Promise<boolean>;
 }
 
 export class DestinationFull extends Error {}

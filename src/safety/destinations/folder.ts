@@ -1,9 +1,20 @@
-import { mkdir, readdir, readFile, rename, rm, stat, statfs, truncate, writeFile } from 'node:fs/promises';
+import {
+  lstat,
+  mkdir,
+  readdir,
+  readFile,
+  rename,
+  rm,
+  stat,
+  statfs,
+  truncate,
+  writeFile,
+} from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pMap from 'p-map';
 import { mountAnswers } from '../../git/reach';
 import { draftPath, removeAbandonedDrafts } from '../../system/drafts';
-import { errorCode, errorMessage, isSystemError, toFault, whenAbsent } from '../../system/fault';
+import { errorCode, errorMessage, isAbsence, isSystemError, toFault, whenAbsent } from '../../system/fault';
 import { DestinationFull, DestinationMissing, DISK_LIMITS } from './destination';
 import type { Destination, Files, ListedFile, Surroundings } from './destination';
 import { requireSameFolder } from './same-folder';
@@ -25,6 +36,7 @@ const FAILURES: Record<string, typeof Error> = {
 };
 /** Other programs need the disk too, so this much of it is left free. */
 const RESERVE = { share: 0.05, most: 100e6 };
+const STICKY = 0o1000;
 const AT_ONCE = { concurrency: 8 };
 /** Colab uploads each write later, and keeps a deleted file's bytes for 30 days. */
 const COLAB_DRIVE = /^\/content\/g?drive\//;
@@ -33,14 +45,14 @@ const COLAB_DRIVE = /^\/content\/g?drive\//;
 export class FolderDestination implements Destination {
   readonly kind = 'folder';
   readonly limits = DISK_LIMITS;
-  readonly label: string;
+  label: string;
   readonly address: string;
   readonly prunesLate: boolean;
   readonly minIntervalMs: number;
 
   constructor(
     readonly folder: string,
-    private readonly surroundings: Surroundings,
+    protected readonly surroundings: Surroundings,
   ) {
     this.address = folder;
     this.prunesLate = COLAB_DRIVE.test(folder);
@@ -55,11 +67,19 @@ export class FolderDestination implements Destination {
   list(prefix: string, detailed?: string): Promise<ListedFile[]> {
     return this.guarded(async () => {
       const folders = (await readdir(this.folder)).filter((name) => name.startsWith(prefix));
-      const listFolder = async (folder: string) => {
+      const isShared = prefix !== detailed && ((await stat(this.folder)).mode & STICKY) !== 0;
+      const listFolder = async (folder: string): Promise<ListedFile[]> => {
         if (folder === detailed) return this.listInDetail(folder);
-        // Another person's folder in a shared destination can't be read, and holds nothing of ours.
-        const files = await readdir(join(this.folder, folder)).catch(() => []);
-        return files.map((file) => ({ name: `${folder}/${file}` }));
+        const path = join(this.folder, folder);
+        const isForeign =
+          isShared && (await lstat(path).catch(whenAbsent(null)))?.uid !== process.geteuid?.();
+        // Another user's folder mostly can't be read, and holds nothing of ours.
+        const isOthers = async () => (await lstat(path)).uid !== process.geteuid?.();
+        const files = await readdir(path).catch(async (error: unknown) => {
+          if (isAbsence(error) || (await isOthers())) return [];
+          throw error;
+        });
+        return files.map((file) => ({ name: `${folder}/${file}`, isForeign }));
       };
       return (await pMap(folders, listFolder, AT_ONCE)).flat();
     });
@@ -102,7 +122,7 @@ export class FolderDestination implements Destination {
     return blocks === 0 ? Infinity : bavail * bsize - Math.min(RESERVE.most, blocks * bsize * RESERVE.share);
   }
 
-  private async listInDetail(folder: string): Promise<ListedFile[]> {
+  protected async listInDetail(folder: string): Promise<ListedFile[]> {
     const describe = async (file: string) => {
       const stats = await stat(join(this.folder, folder, file)).catch(whenAbsent(null));
       return stats ? [{ name: `${folder}/${file}`, bytes: stats.size, stamp: String(stats.ctimeMs) }] : [];
@@ -125,7 +145,7 @@ export class FolderDestination implements Destination {
     }
   }
 
-  private async guarded<T>(use: () => Promise<T>): Promise<T> {
+  protected async guarded<T>(use: () => Promise<T>): Promise<T> {
     const { place, git } = this.surroundings();
     const mount = place.foreignMountOf(this.folder);
     if (mount !== undefined && !(await mountAnswers(mount, git)))

@@ -1,7 +1,6 @@
 // How a scratch repository reaches a git destination as the project itself would.
 import { unescape } from 'node:querystring';
 import type { ConfigEntry } from '../../git/config';
-import { isLocalPath, normalizeRemoteUrl } from '../../identity/remote-url';
 import type { Env } from '../../system/variables';
 
 const ACCESS_SETTING = /^(http\.|credential\.|core\.sshcommand$|ssh\.variant$|url\..*\.pushinsteadof$)/;
@@ -35,12 +34,4 @@ export function effectiveUrl(url: string, config: readonly ConfigEntry[]): strin
     .filter(({ key, value }) => /^url\..*\.insteadof$/.test(key) && value && url.startsWith(value))
     .sort((a, b) => Number(b.value?.length) - Number(a.value?.length));
   return rule ? rule.key.slice('url.'.length, -'.insteadof'.length) + url.slice(rule.value?.length) : url;
-}
-
-/** Where a stranger would read the repository. One that is pushed to over SSH is often public over HTTPS. */
-export function anonymousUrl(url: string): string | undefined {
-  if (isLocalPath(url) || url.startsWith('file:')) return undefined;
-  return /^(https?|git):\/\//.test(url)
-    ? url.replace(/^(\w+:\/\/)[^/]*@/, '$1')
-    : `https://${normalizeRemoteUrl(url)}`;
 }

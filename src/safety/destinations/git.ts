@@ -1,4 +1,4 @@
-import { devNull, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
 import { parseConfigList } from '../../git/config';
 import { findRepository } from '../../git/repository';
@@ -11,8 +11,9 @@ import { inBatches } from '../../system/lists';
 import { nearestExisting } from '../../system/paths';
 import { withScratch } from '../../system/scratch';
 import type { Destination, Files, ListedFile, Surroundings } from './destination';
-import { anonymousUrl, effectiveUrl, withAccessSettings, withoutPassword } from './git-access';
+import { effectiveUrl, withAccessSettings, withoutPassword } from './git-access';
 
+export const GIT_LIMITS = { maxSize: 25e6, maxTotal: 250e6 };
 const NAMESPACE = 'refs/run-context/';
 const ONLINE = { network: true, timeoutMs: 120_000 };
 /** Windows limits a command line to 32,000 characters. */
@@ -38,12 +39,12 @@ function* blobsIn(output: Buffer): Generator<Buffer> {
 /** A git repository. Each file is one commit under a ref of its own, which is no branch or tag. */
 export class GitDestination implements Destination {
   readonly kind = 'git';
-  readonly limits = { maxSize: 25e6, maxTotal: 250e6 };
+  readonly limits = GIT_LIMITS;
   readonly minIntervalMs = 60_000;
   readonly folder?: string;
   readonly label: string;
   readonly address: string;
-  readonly needsKey?: string;
+  readonly needsKey: boolean;
 
   private constructor(
     private readonly url: string,
@@ -54,7 +55,7 @@ export class GitDestination implements Destination {
     this.folder = isAbsolute(path) ? path : undefined;
     this.label = this.folder ?? normalizeRemoteUrl(url);
     this.address = `git+${remote ?? withoutCredential(url) ?? 'URL'}`;
-    this.needsKey = remote && `everyone who can read the project can read what goes to git+${remote}`;
+    this.needsKey = remote !== undefined || this.folder === undefined;
   }
 
   /** `where` is a URL, a path, or the name of a remote of the project in `root`. */
@@ -112,19 +113,6 @@ export class GitDestination implements Destination {
       const refspecs = names.map((name) => `:${NAMESPACE}${name}`);
       for (const batch of inBatches(refspecs, REFS_AT_ONCE))
         await this.push(git, batch, 'It may not allow refs to be deleted');
-    });
-  }
-
-  async isPublic(): Promise<boolean> {
-    const url = anonymousUrl(this.url);
-    if (!url) return false;
-    return this.inScratch(async (git) => {
-      const noCredentials = ['credential.helper=', 'core.askPass=', 'http.extraHeader=', 'http.cookieFile='];
-      const settings = noCredentials.flatMap((setting) => ['-c', setting]);
-      // With another home, neither git nor curl finds the user's config or .netrc.
-      const env = { HOME: devNull, XDG_CONFIG_HOME: devNull, GIT_CONFIG_PARAMETERS: '', GIT_ASKPASS: '' };
-      const request = { network: true, timeoutMs: 20_000, env };
-      return (await git.attempt([...settings, 'ls-remote', '--', url, 'HEAD'], request)).failure === null;
     });
   }
 

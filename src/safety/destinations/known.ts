@@ -6,9 +6,8 @@ import { mountAnswers } from '../../git/reach';
 import { fetchUrls } from '../../identity/remote';
 import type { DestinationAddress } from '../../place/config/values';
 import { attemptOr, Fault } from '../../system/fault';
-import { localCopiesFolder } from '../../system/state-folder';
-import { checkoutTop } from '../checkout/top';
-import { knownAddress } from '../checkout/presence';
+import { localHistoryFolder } from '../../system/state-folder';
+import { knownAddress, locate } from '../checkout/whereabouts';
 import { readKey } from '../store/key';
 import type { ClientStore } from './computer';
 import { proposeFolders } from './proposals';
@@ -30,20 +29,21 @@ export async function knownDestinations(
   root: string,
   chosen: readonly DestinationAddress[],
   options: ScanOptions,
+  inUse: DestinationAddress | undefined,
   store?: ClientStore,
-): Promise<DestinationAddress[]> {
+): Promise<{ address: DestinationAddress; isMirror: boolean }[]> {
   const { place, git } = options;
-  const { to, allow } = place.facts.declared.safetyCopies;
-  const folders = [...(await proposeFolders(options)), localCopiesFolder(git.env)];
+  const { allow } = place.facts.declared.safetyCopies;
+  const own = inUse ?? knownAddress(await locate(root, options), options);
+  const folders = [...(await proposeFolders(options)), localHistoryFolder(git.env)];
   const usesOrigin = place.losesWork && hasOrigin(root) && (await readKey(place).catch(() => null)) !== null;
   const guesses: DestinationAddress[] = [
-    ...[knownAddress(checkoutTop(root, place), options) ?? []].flat(),
     ...chosen.filter(({ kind, where }) => kind === 'folder' || (place.losesWork && where !== ORIGIN.where)),
     ...folders.map((where) => ({ kind: 'folder' as const, where })),
     ...(usesOrigin ? [ORIGIN] : []),
     { kind: 'computer', where: '' },
   ];
-  const found = to && to.kind !== 'computer' ? [to] : [];
+  const found = own ? [own] : [];
   for (const guess of guesses) {
     const { kind, where } = guess;
     if (found.some((other) => other.kind === kind && other.where === where)) continue;
@@ -55,5 +55,8 @@ export async function knownDestinations(
           : allow.includes(kind);
     if (hasCopies) found.push(guess);
   }
-  return found;
+  const isLocal = ({ where }: DestinationAddress) => where === localHistoryFolder(git.env);
+  return found
+    .filter((address) => address === own || !own || !isLocal(address))
+    .map((address) => ({ address, isMirror: address === own }));
 }

@@ -8,7 +8,7 @@ import type { Place } from '../../place/place';
 import { losingEvent } from '../../snapshot';
 import { attemptOr } from '../../system/fault';
 import { isInside, isWritableFolder, nearestExisting } from '../../system/paths';
-import { localCopiesFolder } from '../../system/state-folder';
+import { localHistoryFolder } from '../../system/state-folder';
 
 type Options = Pick<ScanOptions, 'place' | 'git'>;
 
@@ -64,7 +64,7 @@ function isInRepository(folder: string, { facts }: Place): boolean {
 
 /** On a machine that lasts, a folder that guards against slips, though not against losing the disk. */
 export function proposeLocalFolder({ place, git }: Options): string | undefined {
-  const folder = localCopiesFolder(git.env);
+  const folder = localHistoryFolder(git.env);
   const isInWork = place.roots.some((root) => isInside(root, place.facts.resolve(folder)));
   return place.losesWork || isInWork || losingEvent(place.fateOf(folder)) ? undefined : folder;
 }

@@ -4,7 +4,6 @@ import { dirname, join } from 'node:path';
 import { runRclone } from '../../git/runner';
 import { inputLines } from '../../git/repository-git';
 import { whenAbsent } from '../../system/fault';
-import { shortHash } from '../../system/file-hash';
 import { withScratch } from '../../system/scratch';
 import type { Env } from '../../system/variables';
 import { DestinationFull, DestinationMissing, DISK_LIMITS } from './destination';
@@ -25,12 +24,9 @@ const CAUSES: readonly [RegExp, string][] = [
   [/timeout|no answer|deadline exceeded/, 'does not answer'],
   [/connection re(fused|set)|no such host|EOF|broken pipe/, "can't be reached"],
 ];
-const AS_STRANGER = {
-  RCLONE_S3_ENV_AUTH: 'false',
-  RCLONE_S3_ACCESS_KEY_ID: '',
-  RCLONE_S3_SECRET_ACCESS_KEY: '',
-};
-const FULL = /no space left|quota|StorageFull|insufficient.storage/i;
+/** A rate limit speaks of a quota too, and must never make room by deleting copies. */
+const FULL =
+  /no space left|StorageFull|insufficient.storage|storageQuotaExceeded|storage quota|disk quota|BucketQuotaExceeded/i;
 
 /** Variables that make `s3://` work with no rclone config. They keep the endpoint out of the argument list. */
 function bucketVariables(env: Env): Record<string, string> {
@@ -49,12 +45,11 @@ export class RcloneDestination implements Destination {
   readonly kind = 'rclone';
   readonly limits = DISK_LIMITS;
   readonly prunesLate = true;
+  readonly needsKey = true;
   readonly label: string;
   readonly address: string;
   private readonly isBucket: boolean;
   private readonly remote: string;
-  /** A file that is known to be there, for the test of anonymous reading. */
-  private sample?: string;
 
   constructor(
     where: string,
@@ -85,7 +80,6 @@ export class RcloneDestination implements Destination {
     }));
     // Only the whole listing tells an empty folder from a destination that is gone.
     if (only && files.length === 0) return this.list(prefix);
-    this.sample ??= files[0]?.name;
     return files.filter(({ name }) => name.startsWith(prefix));
   }
 
@@ -94,11 +88,10 @@ export class RcloneDestination implements Destination {
     if (!this.isBucket && (isChosenAgain || isFirstUse)) await this.run(['mkdir', this.remote]);
   }
 
-  get(names: readonly string[], env?: RunOptions['env']): Promise<Files> {
+  get(names: readonly string[]): Promise<Files> {
     return withScratch(tmpdir(), async (folder) => {
       await this.run(['copy', '--files-from-raw=-', '--no-traverse', '--transfers=16', this.remote, folder], {
         names,
-        env,
       });
       const read = (name: string) =>
         readFile(join(folder, name)).then((data) => [[name, data] as const], whenAbsent([]));
@@ -123,22 +116,11 @@ export class RcloneDestination implements Destination {
     await this.run(['delete', '--files-from-raw=-', '--no-traverse', this.remote], { names });
   }
 
-  /** A bucket can let anyone read a file while it lets nobody list, so a file is tried. */
-  async isPublic(): Promise<boolean> {
-    if (!this.isBucket) return false;
-    const probe = this.sample ?? `probe-${shortHash(crypto.randomUUID(), 12)}`;
-    const isOurs = this.sample === undefined;
-    if (isOurs) await this.put(new Map([[probe, Buffer.from('?')]]));
-    const { size } = await this.get([probe], AS_STRANGER).catch(() => new Map());
-    if (isOurs) await this.remove([probe]).catch(() => undefined);
-    return size > 0;
-  }
-
   private pathOf(name: string): string {
     return name === '' || this.remote.endsWith(':') ? this.remote + name : `${this.remote}/${name}`;
   }
 
-  private async run(args: string[], { names, mayBeMissing, env }: RunOptions = {}): Promise<string> {
+  private async run(args: string[], { names, mayBeMissing }: RunOptions = {}): Promise<string> {
     const { git } = this.surroundings();
     const { code, stdout, stderr, failure } = await runRclone(
       {
@@ -146,7 +128,7 @@ export class RcloneDestination implements Destination {
         args: [...args, '-q', ...PATIENCE],
         input: names && inputLines(names),
         timeoutMs: 600_000,
-        env: { RCLONE_S3_NO_CHECK_BUCKET: 'true', ...(this.isBucket && bucketVariables(git.env)), ...env },
+        env: { RCLONE_S3_NO_CHECK_BUCKET: 'true', ...(this.isBucket && bucketVariables(git.env)) },
       },
       git,
     );
@@ -162,5 +144,4 @@ interface RunOptions {
   /** For `--files-from-raw`. */
   names?: readonly string[];
   mayBeMissing?: boolean;
-  env?: Record<string, string>;
 }

@@ -23,7 +23,7 @@ function mountSignature(folder: string): string {
 /** Makes the folder on its first use. From then on it must be there, and be on the same mount if it is empty. */
 export async function requireSameFolder(folder: string, env: Env, isChosenAgain: boolean): Promise<void> {
   const record = join(stateFolder(env), 'folders', `${shortHash(folder, 16)}.json`);
-  const known = isChosenAgain ? undefined : await readJsonFile<string>(record);
+  const known = isChosenAgain ? undefined : readJsonFile<string>(record);
   if (known === undefined) await mkdir(folder, { recursive: true });
   const names = await readdir(folder).catch(whenAbsent(null));
   if (!names) throw new Error(`${folder} is gone: it was deleted, or its disk is not mounted. ${CURE}`);
@@ -31,5 +31,5 @@ export async function requireSameFolder(folder: string, env: Env, isChosenAgain:
   if (mount === known) return;
   if (known !== undefined && !names.some(isSeriesFolder))
     throw new Error(`${folder} is empty and on another disk than before: was it unmounted? ${CURE}`);
-  await writeJsonFile(record, mount);
+  writeJsonFile(record, mount);
 }

@@ -4,7 +4,8 @@ import { holdsWork } from '../store/record';
 import type { Copy } from './listing';
 
 export interface Chooser {
-  owners: readonly string[];
+  /** Whether a series is one of this folder's own, or of this owner's. */
+  isOwned: (series: ListedSeries) => boolean;
   workspaces: readonly string[];
   /** The folder to restore into is missing or empty, so it names no project. */
   isEmptyFolder: boolean;
@@ -15,11 +16,11 @@ export interface Chooser {
 /** The series that may be restored with no name given, the one that a restore takes first. */
 export function candidateSeries(
   all: readonly ListedSeries[],
-  { owners, workspaces, isEmptyFolder, resumes }: Chooser,
+  { isOwned, workspaces, isEmptyFolder, resumes }: Chooser,
 ): ListedSeries[] {
   const heldWork = ({ parts, oldCopies }: ListedSeries) =>
     oldCopies.length > 0 || parts.some(({ kind }) => kind === 'copy');
-  const owned = all.filter((series) => owners.includes(series.owner) && heldWork(series));
+  const owned = all.filter((series) => isOwned(series) && heldWork(series));
   const isOnlyProject = isEmptyFolder && new Set(owned.map(({ workspace }) => workspace)).size === 1;
   return owned
     .filter(({ workspace }) => isOnlyProject || workspaces.includes(workspace))
@@ -30,6 +31,8 @@ export interface WayBack {
   copy: Copy;
   /** Why a later copy was passed over. */
   reasons: string[];
+  /** Those of them that say that a copy is damaged. */
+  damage?: string[];
 }
 
 /** The way back among a series' copies, which come newest first. `unreadable` are those that failed when they were opened. */
@@ -37,14 +40,14 @@ export function wayBackAmong(
   copies: readonly Copy[],
   unreadable: ReadonlySet<string> = new Set(),
 ): WayBack | undefined {
-  const reasons: string[] = [];
+  const [reasons, damage] = [[] as string[], [] as string[]];
   let latest = Infinity;
   let withoutCommits: WayBack | undefined;
   for (const copy of copies.filter(({ problem }) => problem !== 'encrypted')) {
     const summary = copy.record?.summary;
     if (copy.time > latest) continue;
     if (copy.problem || unreadable.has(copy.name)) {
-      reasons.push(`${copy.name} is damaged, so an older copy is taken`);
+      for (const list of [reasons, damage]) list.push(`${copy.name} is damaged, so an older copy is taken`);
     } else if (summary?.wayBack !== undefined) {
       latest = summary.wayBack;
       reasons.push(
@@ -53,18 +56,18 @@ export function wayBackAmong(
     } else if (summary && !holdsWork(summary)) {
       break;
     } else if (summary?.lacksCommits) {
-      withoutCommits ??= { copy, reasons: [...reasons] };
+      withoutCommits ??= { copy, damage, reasons: [...reasons] };
     } else {
       const newer =
         withoutCommits &&
         `The newer copy ${withoutCommits.copy.name} lacks its commits, so the last one with them is taken`;
-      return { copy, reasons: [...new Set(reasons), ...(newer ? [newer] : [])] };
+      return { copy, damage, reasons: [...new Set(reasons), ...(newer ? [newer] : [])] };
     }
   }
   return withoutCommits;
 }
 
 /** A series with no way back still has something to look at if it ends in deletions, or in a copy that can't be read. */
-export function isWorthNaming({ record, problem }: Copy): boolean {
+export function hasSomethingToShow({ record, problem }: Copy): boolean {
   return problem !== undefined || (record !== undefined && holdsWork(record.summary));
 }

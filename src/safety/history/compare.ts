@@ -65,7 +65,7 @@ export function withComparison<T>(
   listing: Listing,
   copy: Copy,
   only: readonly string[] | undefined,
-  use: (comparison: Comparison) => Promise<T>,
+  use: (comparison: Comparison) => Promise<T> | T,
 ): Promise<T> {
   const { identity, options } = listing.copies;
   const isWanted = only ? isAmong(only) : () => true;
@@ -80,8 +80,9 @@ export function withComparison<T>(
     const { versions, missingCommits } = await versionsIn(sites, opened, (path) => paths.has(path));
     const differences: Difference[] = [];
     for (const path of [...paths].sort()) {
-      // A secret is shown only to someone who asks for that very file.
-      if (opened.lacking.includes(path) || (looksSecret(shownPath(path)) && !only?.includes(path))) continue;
+      // A secret or an ignored file is shown only to someone who asks for that very file.
+      const isPrivate = looksSecret(shownPath(path)) || opened.staysHere.has(path);
+      if (opened.lacking.includes(path) || (isPrivate && !only?.includes(path))) continue;
       const [then = null, found] = [versions.get(path), await versionAt(pathOnDisk(identity.top, path))];
       const now = found === 'other' ? null : found;
       const isUnknown = then === null && missingCommits.length > 0;
@@ -93,6 +94,7 @@ export function withComparison<T>(
         (id) =>
           `The copy builds on commit ${id}, which is not here, so only the files that it holds are compared. Fetch it to see the rest`,
       ),
+      ...opened.damage,
       ...opened.manifest.warnings.map((warning) => `When the copy was made: ${warning}`),
     ];
     const editors = editorsIn(copy, opened).filter(({ path }) => !only || (path !== null && isWanted(path)));

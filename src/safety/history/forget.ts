@@ -1,99 +1,123 @@
 // Removes copies, or ends the offer of a series.
 import type { ForgetResult } from '../../results';
 import { groupBy } from '../../system/lists';
+import type { CheckoutCopies } from '../checkout/copies';
 import { shownPath } from '../checkout/paths';
-import type { ListedSeries } from '../store/catalog';
-import { discard, partsIn } from '../store/ledger';
-import { settledId, type PartName } from '../store/names';
+import type { Destination } from '../destinations/destination';
+import { partsAmong, type ListedSeries } from '../store/catalog';
+import { canOpen } from '../store/key';
+import { isRecord, seriesFolder, settledId, settledSeries, type PartName } from '../store/names';
 import { rebuildLedger } from '../store/rebuild-ledger';
-import { checkLastCopy } from '../store/reconcile';
 import type { Extent } from '../store/record';
 import { partsOnlyOf } from '../store/retention';
-import { whenDamaged } from '../store/series-reader';
+import { SeriesReader, whenDamaged } from '../store/series-reader';
 import type { Copy, Listing } from './listing';
+
+/** Some of the copies are another owner's, or another key's. */
+export class OthersCopies extends Error {}
+
+/** The places that hold a series, as far as the listing says. */
+function placesOf({ copies }: Listing, { parts, oldCopies }: ListedSeries): Destination[] {
+  const isThere = oldCopies.length > 0 || parts.some(({ listed }) => !listed.isLocal);
+  return [...new Set([copies.local, ...(isThere ? [copies.destination] : [])])];
+}
 
 /** The series is no longer offered, until it makes another copy. Nothing is removed. */
 export async function dismiss(listing: Listing, series: ListedSeries): Promise<void> {
-  const { writer } = listing.copies;
+  const { copies } = listing;
   const isWritable = series.oldCopies.length === 0 && listing.isOfThisOwner(series);
-  const vault = writer.vaultOf(isWritable ? series : (await writer.local.read()).series);
+  const place = placesOf(listing, series).at(-1) as Destination;
+  const vault = copies.vaultIn(place, isWritable ? series : copies.identity.series);
   await vault.put([await vault.seal('settled', settledId(series.id, series.time), '')]);
 }
 
 /** The files and editors of the forgotten copies that have content in a piece which other copies need. */
 async function remainingWork(
-  listing: Listing,
-  forgotten: readonly Copy[],
+  reader: SeriesReader,
+  times: ReadonlySet<number>,
   removed: readonly PartName[],
 ): Promise<string[]> {
   const gone = new Set(removed.map(({ id }) => id));
-  const names = new Set<string>();
-  for (const { record, series } of forgotten) {
-    const reader = listing.readerOf(series);
-    const stays = ({ piece }: Extent) => reader.pieces.has(piece) && !gone.has(piece);
-    for (const { path, editor, extents } of record
-      ? await reader.readEntries(record).catch(whenDamaged([]))
-      : []) {
-      const name = path === undefined ? editor?.name : shownPath(path);
-      if (name !== undefined && extents.some(stays)) names.add(name);
-    }
-  }
-  return [...names];
+  const stays = ({ piece }: Extent) => reader.pieces.has(piece) && !gone.has(piece);
+  const names: string[] = [];
+  for (const record of (
+    await reader.readRecords(reader.records.filter(({ time }) => times.has(time)))
+  ).values())
+    for (const { path, editor, extents } of record instanceof Error
+      ? []
+      : await reader.readEntries(record).catch(whenDamaged([])))
+      if (extents.some(stays))
+        names.push(...[path === undefined ? (editor?.name ?? []) : shownPath(path)].flat());
+  return names;
 }
 
-async function partsToRemove(
-  listing: Listing,
+/** With no `times`, all of the series goes. Resolves to the names of the work that other copies there still hold. */
+async function removeFrom(
+  copies: CheckoutCopies,
+  place: Destination,
   series: ListedSeries,
-  times: ReadonlySet<number>,
-): Promise<PartName[]> {
-  // A mark that settles another series stays, or that one's old work would be offered again.
-  if (listing.readerOf(series).records.every(({ time }) => times.has(time)))
-    return series.parts.filter(({ kind, id }) => kind !== 'settled' || id.endsWith(series.id));
-  if (listing.isLocked(series))
-    throw new Error(
-      'That copy is encrypted to a key that is not set here. Set it, or forget its whole series with --series',
+  times?: ReadonlySet<number>,
+): Promise<string[]> {
+  const writer = copies.writerIn(place, series);
+  const { vault } = writer;
+  const remove = async () => {
+    const reader = new SeriesReader(
+      vault,
+      partsAmong(await place.list(vault.folder, vault.folder), vault.folder),
     );
-  return partsOnlyOf(await rebuildLedger(listing.readerOf(series)), times);
+    const isAll = reader.parts.filter(isRecord).every(({ time }) => times?.has(time) ?? true);
+    if (!isAll && !canOpen(copies.key, series))
+      throw new Error(
+        'That copy is encrypted to a key that is not set here. Set it, or forget all copies of its checkout with --series',
+      );
+    // A mark that settles another series stays, or that one's old work would be offered again.
+    const parts = isAll
+      ? reader.parts.filter((part) => part.kind !== 'settled' || settledSeries(part) === series.id)
+      : partsOnlyOf(await rebuildLedger(reader), times as ReadonlySet<number>);
+    const remaining = isAll ? [] : await remainingWork(reader, times as ReadonlySet<number>, parts);
+    await vault.remove(parts);
+    // The ledger must not build on what has gone, nor call it copied.
+    writer.forget();
+    return remaining;
+  };
+  return copies.isOwn(series) ? writer.exclusively('writing', remove) : remove();
 }
 
-/** This checkout's ledger must not build on what has gone, nor call it copied. */
-function dropFromLedger({ copies }: Listing, parts: readonly PartName[]): Promise<void> {
-  const files = new Set(parts.map(({ file }) => file));
-  return copies.writer.local.update((ledger) => {
-    discard(
-      ledger,
-      partsIn(ledger).filter(({ file }) => files.has(file)),
-    );
-    checkLastCopy(ledger);
-    if (ledger.last?.isBroken) delete ledger.last;
-    delete ledger.lastLoss;
-    delete ledger.checkedAt;
-  });
+export interface ForgetRequest {
+  /** Removes all copies of each one's checkout. */
+  isWholeSeries?: boolean;
+  /** Removes another owner's or key's too. */
+  isForced?: boolean;
 }
 
+/** Removes copies from the local history and from the destination. */
 export async function forget(
   listing: Listing,
   named: readonly Copy[],
-  isWholeSeries: boolean,
+  { isWholeSeries, isForced }: ForgetRequest = {},
 ): Promise<ForgetResult> {
-  const { destination, writer } = listing.copies;
-  const result: ForgetResult = {
-    forgotten: [],
-    remaining: [],
-    mayLinger: destination.kind === 'git' || destination.kind === 'rclone',
-  };
-  for (const [series, chosen] of groupBy(named, ({ series }) => series)) {
-    const copies = isWholeSeries ? await listing.copiesOf(series) : chosen;
-    const times = new Set(copies.map(({ time }) => time));
-    result.forgotten.push(...copies.map(({ name }) => name));
-    if (series.oldCopies.length > 0) {
-      await destination.remove(copies.map(({ name }) => name));
-      continue;
+  const { copies } = listing;
+  const isOthers = ({ series }: Copy) =>
+    !listing.isOfThisOwner(series) && !(listing.isOfThisFolder(series) && !listing.isLocked(series));
+  if (!isForced && named.some(isOthers))
+    throw new OthersCopies("Nothing was removed: that copy is another owner's, or was made with another key");
+  const [forgotten, remaining, places] = [[] as string[], new Set<string>(), new Set<Destination>()];
+  const bySeries = groupBy(named, ({ series }) => series);
+  // A checkout has a series for each owner, key and remote that it has had.
+  const isOfSameCheckout = (series: ListedSeries) =>
+    listing.folderSeries.includes(series) && named.some((copy) => listing.folderSeries.includes(copy.series));
+  for (const series of isWholeSeries ? listing.series.filter(isOfSameCheckout) : []) bySeries.set(series, []);
+  for (const [series, chosen] of bySeries) {
+    const going = isWholeSeries ? await listing.copiesOf(series) : chosen;
+    forgotten.push(...going.map(({ name }) => name));
+    const times = isWholeSeries ? undefined : new Set(going.map(({ time }) => time));
+    for (const place of series.oldCopies.length > 0 ? [copies.destination] : placesOf(listing, series)) {
+      places.add(place);
+      if (series.oldCopies.length > 0) await place.remove(going.map(({ name }) => name));
+      else if (place !== copies.local || copies.local.filesIn(seriesFolder(series)).length > 0)
+        for (const name of await removeFrom(copies, place, series, times)) remaining.add(name);
     }
-    const parts = await partsToRemove(listing, series, times);
-    if (!isWholeSeries) result.remaining.push(...(await remainingWork(listing, copies, parts)));
-    await writer.vaultOf(series).remove(parts);
-    if (series.id === listing.ownId) await dropFromLedger(listing, parts);
   }
-  return result;
+  const mayLinger = [...places].some(({ kind }) => kind === 'git' || kind === 'rclone');
+  return { forgotten, remaining: [...remaining], mayLinger };
 }

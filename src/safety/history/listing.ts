@@ -1,17 +1,27 @@
-// One listing of a destination, and the copies in it of both layouts.
+// One listing of the local history, of a destination or of both, and the copies in it of both layouts.
 import { Readable } from 'node:stream';
 import { DamagedRescue } from '../../rescue/manifest';
 import { withRescue, type OpenedRescue, type OpenRequest } from '../../rescue/restore/open';
 import type { CheckoutCopies } from '../checkout/copies';
-import { shownPath } from '../checkout/paths';
-import { assemble } from '../store/assemble';
+import { moveOutboxes } from '../checkout/upgrade';
+import type { ListedFile } from '../destinations/destination';
+import { joinedSource, withSharedCalls, type Source } from '../destinations/joined';
+import { assemble, type Assembled, type AssembleRequest } from '../store/assemble';
 import { catalogOf, type ListedSeries } from '../store/catalog';
+import { canOpen } from '../store/key';
 import type { OldCopy } from '../store/layout-1';
-import { copyName, isRecord, timeIn, type PartName } from '../store/names';
-import { SeriesReader, type Pin, type StoredRecord } from '../store/series-reader';
+import { isStoredIn } from '../store/ledger';
+import { copyName, isRecord, shortId, type PartName } from '../store/names';
+import { SeriesReader, whenDamaged, type Pin, type StoredRecord } from '../store/series-reader';
+import { Vault } from '../store/vault';
+
+/** How long a look into the history waits for a destination. */
+export const PATIENCE_MS = 2000;
+const MAX_STAND_INS = 20;
 
 export interface Copy {
   name: string;
+  /** The time in its name, which gives the order of a folder's copies. */
   time: number;
   series: ListedSeries;
   /** Set for a copy that can be read. */
@@ -22,53 +32,106 @@ export interface Copy {
   problem?: 'damaged' | 'encrypted';
 }
 
-export interface OpenedCopy extends OpenedRescue {
-  /** The paths of the large files whose versions in this copy were pruned. */
-  lacking: string[];
+export type OpenedCopy = OpenedRescue & Pick<Assembled, 'lacking' | 'damage' | 'staysHere' | 'listed'>;
+
+export interface CopyRequest extends Partial<OpenRequest>, Pick<AssembleRequest, 'wants' | 'isForExport'> {
+  /** A file that is damaged comes from an older copy, in place of not at all. */
+  takesOlder?: boolean;
 }
 
-export const isCopyName = (text: string): boolean => /^\d{8}T\d{9}Z-[0-9a-f]{12}$/.test(text);
+/** What the clock said when a copy was made. */
+export const madeAt = ({ record, time }: Copy): number => record?.summary.madeAt ?? time;
+
+export const isCopyName = (text: string): boolean => /^(\d{8}T\d{9}Z-[0-9a-f]{12}|[0-9a-f]{7})$/.test(text);
+
+function withinPatience(copies: CheckoutCopies, patienceMs: number): Promise<ListedFile[]> {
+  const { destination } = copies;
+  if (patienceMs === Infinity) return destination.list('');
+  return new Promise<ListedFile[]>((resolve, reject) => {
+    const timer = setTimeout(() => {
+      reject(new Error(`${destination.label} did not answer within ${patienceMs / 1000} s`));
+      copies.stopWaiting();
+    }, patienceMs);
+    void destination
+      .list('')
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer));
+  });
+}
 
 export class Listing {
+  readonly series: readonly ListedSeries[];
+  /** The folder in the checkout that the user is in, where that is a project of its own. Empty for all of it. */
+  scope = '';
+  private readonly source: Source;
   private readonly readers = new Map<ListedSeries, SeriesReader>();
 
-  /** `ownId` is the series that this checkout writes to. */
-  constructor(
+  /** `failure` says why the destination is not among the places that were listed. */
+  private constructor(
     readonly copies: CheckoutCopies,
-    readonly series: readonly ListedSeries[],
-    readonly ownId: string,
-  ) {}
-
-  static async read(copies: CheckoutCopies): Promise<Listing> {
-    const [files, ledger] = await Promise.all([copies.destination.list(''), copies.writer.local.read()]);
-    return new Listing(copies, catalogOf(files), ledger.series.id);
+    files: readonly ListedFile[],
+    readonly label: string,
+    readonly failure?: Error,
+  ) {
+    this.series = catalogOf(files, copies.identity.owners);
+    this.source = joinedSource(copies.local, withSharedCalls(copies.destination), files);
   }
 
-  isOfThisWorkspace({ workspace }: ListedSeries): boolean {
-    return this.copies.identity.workspaces.includes(workspace);
+  static async ofLocalHistory(copies: CheckoutCopies): Promise<Listing> {
+    moveOutboxes(copies.options.git.env);
+    return new Listing(copies, await copies.local.list(''), "this machine's history");
   }
 
-  isOfThisOwner({ owner }: ListedSeries): boolean {
-    return this.copies.identity.owners.includes(owner);
+  static async ofDestination(copies: CheckoutCopies): Promise<Listing> {
+    return new Listing(copies, await copies.destination.list(''), copies.destination.label);
+  }
+
+  /** The local history, and the destination too if it answers in time. */
+  static async ofBoth(copies: CheckoutCopies, patienceMs = Infinity): Promise<Listing> {
+    if (!copies.isMirrored) return Listing.ofLocalHistory(copies);
+    moveOutboxes(copies.options.git.env);
+    const there = withinPatience(copies, patienceMs).catch((error: Error) => error);
+    const [here, files] = [await copies.local.list(''), await there];
+    if (files instanceof Error) return new Listing(copies, here, "this machine's history", files);
+    return new Listing(copies, [...here, ...files], copies.destination.label);
+  }
+
+  isOfThisWorkspace(series: ListedSeries): boolean {
+    return this.copies.identity.workspaces.includes(series.workspace) || this.isOfThisFolder(series);
+  }
+
+  isOfThisOwner({ owner, isForeign }: ListedSeries): boolean {
+    return this.copies.identity.owners.includes(owner) && !isForeign;
+  }
+
+  /** Whether this machine wrote it for this folder, under whatever path, owner or remote. */
+  isOfThisFolder(series: ListedSeries): boolean {
+    return this.copies.isOwn(series) && !series.isForeign;
   }
 
   /** Whether it is encrypted to a key that is not set here. */
   isLocked(series: ListedSeries): boolean {
-    return series.owner.startsWith('k') && !this.isOfThisOwner(series);
+    return !canOpen(this.copies.key, series);
   }
 
-  /** The series of this workspace and owner, and this checkout's own under any earlier owner or workspace id. */
+  /** The series of this folder, and the others of this workspace and owner. */
   get ownSeries(): ListedSeries[] {
     return this.series.filter((series) =>
-      series.id === this.ownId
+      this.isOfThisFolder(series)
         ? !this.isLocked(series)
         : this.isOfThisWorkspace(series) && this.isOfThisOwner(series),
     );
   }
 
+  get folderSeries(): ListedSeries[] {
+    return this.ownSeries.filter((series) => this.isOfThisFolder(series));
+  }
+
   readerOf(series: ListedSeries): SeriesReader {
+    const { destination, key } = this.copies;
     const reader =
-      this.readers.get(series) ?? new SeriesReader(this.copies.writer.vaultOf(series), series.parts);
+      this.readers.get(series) ??
+      new SeriesReader(new Vault(destination, series, key, this.source), series.parts);
     this.readers.set(series, reader);
     return reader;
   }
@@ -83,87 +146,137 @@ export class Listing {
     const named = ({ time }: PartName) => ({ name: copyName(series.id, time), time, series });
     if (this.isLocked(series))
       return pick(reader.records).map((part) => ({ ...named(part), problem: 'encrypted' }));
-    const records = Array.from(await reader.readRecords(pick(reader.records)), ([part, record]): Copy =>
-      record instanceof DamagedRescue ? { ...named(part), problem: 'damaged' } : { ...named(part), record },
-    );
-    return [...records, ...old];
+    const copies: Copy[] = [];
+    for (const [part, first] of await reader.readRecords(pick(reader.records))) {
+      const record = first instanceof DamagedRescue ? (await this.otherRecords(reader, part))[0] : first;
+      copies.push(record ? { ...named(part), record } : { ...named(part), problem: 'damaged' });
+    }
+    return [...copies, ...old];
   }
 
   pinsOf(series: ListedSeries, times?: ReadonlySet<number>): Promise<Pin[]> {
     return this.isLocked(series) ? Promise.resolve([]) : this.readerOf(series).readPins(times);
   }
 
-  async find(name: string): Promise<Copy | undefined> {
-    const isIt = (part: PartName) => isRecord(part) && part.time === timeIn(name);
-    const series = this.series.find(
-      ({ id, parts, oldCopies }) =>
-        oldCopies.some((old) => old.name === name) || (name.endsWith(`-${id}`) && parts.some(isIt)),
+  /** By its name or its short id. */
+  async find(given: string): Promise<Copy | undefined> {
+    const isIt = (name: string) => name === given || (given.length === 7 && shortId(name) === given);
+    const found = this.series.flatMap((series) =>
+      [
+        ...series.oldCopies,
+        ...series.parts.filter(isRecord).map(({ time }) => ({ time, name: copyName(series.id, time) })),
+      ]
+        .filter(({ name }) => isIt(name))
+        .map((copy) => ({ ...copy, series })),
     );
-    return (
-      series &&
-      (await this.copiesOf(series, (records) => records.filter(isIt))).find((copy) => copy.name === name)
+    const names = [...new Set(found.map(({ name }) => name))];
+    if (names.length > 1)
+      throw new Error(`${given} stands for several copies. Name one of ${names.join(', ')}`);
+    const [{ series, time } = {}] = found.sort(
+      (a, b) => Number(this.isLocked(a.series)) - Number(this.isLocked(b.series)),
     );
+    const copies =
+      series && (await this.copiesOf(series, (records) => records.filter((part) => part.time === time)));
+    return copies?.find(({ name }) => name === names[0]);
   }
 
   async require(name: string): Promise<Copy> {
-    const copy = await this.find(name.trim());
-    if (!copy)
-      throw new Error(
-        `${this.copies.destination.label} has no copy named ${name}. See run-context history --all`,
-      );
-    return copy;
+    const copy = await this.find(name.trim().replace(/^[0-9A-F]{7}$/, (id) => id.toLowerCase()));
+    if (copy) return copy;
+    const hint = this.failure ? `, and ${this.failure.message}` : '. See run-context history --all';
+    throw new Error(`${this.label.replace(/^this/, 'This')} has no copy named ${name}${hint}`);
   }
 
-  /** Unpacks and checks a copy, hands it to `use`, and removes it again. `wants` limits the files of the work tree. */
-  open<T>(
-    copy: Copy,
-    use: (opened: OpenedCopy) => Promise<T> | T,
-    request: Partial<OpenRequest> & { wants?: (path: string) => boolean } = {},
-  ): Promise<T> {
-    const { destination, root, options } = this.copies;
+  /** Whether the listing has all the content of a copy, going by names alone. */
+  async hasAllOf({ series, record }: Copy): Promise<boolean> {
+    const reader = this.readerOf(series);
+    const entries = record && (await reader.readEntries(record).catch(whenDamaged(undefined)));
+    return entries?.every((entry) => !entry.isUnread && isStoredIn(reader.pieces, entry)) ?? false;
+  }
+
+  /** Unpacks and checks a copy, hands it to `use`, and removes it again. */
+  open<T>(copy: Copy, use: (opened: OpenedCopy) => Promise<T> | T, request: CopyRequest = {}): Promise<T> {
+    const { root, options } = this.copies;
     const { signal } = options.git;
-    let lacking: string[] = [];
+    let about: Omit<OpenedCopy, keyof OpenedRescue> = {
+      lacking: [],
+      damage: [],
+      staysHere: new Map(),
+      listed: new Set(),
+    };
     const read = async () =>
-      Readable.from([(await destination.get([copy.name])).get(copy.name) ?? Buffer.alloc(0)]);
+      Readable.from([(await this.source.get([copy.name])).get(copy.name) ?? Buffer.alloc(0)]);
     const unpackInto = async (folder: string) => {
       if (copy.problem === 'encrypted') throw new Error(missingKeySentence(this.copies, 'That copy is'));
       if (!copy.record) throw new DamagedRescue('its record is damaged');
-      const unpacked = await assemble(this.readerOf(copy.series), copy.record, {
+      const standIns = () => this.standInsFor(copy, request.takesOlder);
+      const assembled = await assemble(this.readerOf(copy.series), copy.record, {
+        ...request,
         folder,
         signal,
-        wants: request.wants,
+        standIns,
       });
-      ({ lacking } = unpacked);
-      unpacked.manifest.warnings.push(
-        ...lacking.map(
-          (path) => `${shownPath(path)} is large, and its version in this copy is no longer kept`,
-        ),
-      );
-      return unpacked;
+      const { lacking, damage, staysHere, listed } = assembled;
+      about = { lacking, damage, staysHere, listed };
+      return assembled;
     };
     const source = copy.old ? { read } : { unpackInto };
-    return withRescue({ near: root, signal, ...request, ...source }, (rescue) => use({ ...rescue, lacking }));
+    return withRescue({ near: root, signal, ...request, ...source }, (rescue) =>
+      use({ ...rescue, ...about }),
+    );
   }
 
-  /** What to say of the copies that are not this owner's, so that a missing key never reads as "no copies". */
+  /** The series that need a key which is not set here. */
+  get lockedSeries(): ListedSeries[] {
+    const isElsewhere = ({ parts }: ListedSeries) => parts.some(({ listed }) => !listed.isLocal);
+    return this.series.filter(
+      (series) =>
+        series.time > 0 &&
+        this.isLocked(series) &&
+        (isElsewhere(series) || this.isOfThisFolder(series) || !this.copies.key),
+    );
+  }
+
+  /** What to say where copies can't be read for want of a key, so that this never reads as "no copies". */
+  keySentences(): string[] {
+    const { length } = this.lockedSeries;
+    return length > 0 ? [missingKeySentence(this.copies, `The copies of ${checkouts(length)} are`)] : [];
+  }
+
+  /** The same, and what to say of the copies that are another owner's. */
   othersSentences(): string[] {
-    const held = this.series.filter((series) => series.time > 0 && !this.isOfThisOwner(series));
-    const locked = held.filter((series) => this.isLocked(series)).length;
-    const others = held.filter((series) => !this.isLocked(series) && this.isOfThisWorkspace(series)).length;
-    const whose = this.copies.key ? 'not encrypted to this key' : "another owner's";
-    return [
-      ...(locked > 0 ? [missingKeySentence(this.copies, `The copies of ${checkouts(locked)} are`)] : []),
-      ...(others > 0
-        ? [
-            `The copies of ${checkouts(others)} are ${whose}, and are restored only by name: see run-context history --all`,
-          ]
-        : []),
-    ];
+    const isOthers = (series: ListedSeries) =>
+      series.time > 0 &&
+      !this.isLocked(series) &&
+      this.isOfThisWorkspace(series) &&
+      !this.ownSeries.includes(series);
+    const others = this.series.filter(isOthers);
+    const isPlain = this.copies.key && others.every(({ owner }) => !owner.startsWith('k'));
+    const whose = isPlain ? 'not encrypted to this key' : "another owner's";
+    const sentence = `The copies of ${checkouts(others.length)} are ${whose}, and are restored only by name: see run-context history --all`;
+    return [...this.keySentences(), ...(others.length > 0 ? [sentence] : [])];
+  }
+
+  /** The same copy as another place has it. */
+  private async otherRecords(reader: SeriesReader, part: PartName): Promise<StoredRecord[]> {
+    const records = await reader.readRecords(reader.recordsAt(part.time).filter((other) => other !== part));
+    return [...records.values()].flatMap((record) => (record instanceof DamagedRescue ? [] : [record]));
+  }
+
+  private async *standInsFor(
+    { series, record, time }: Copy,
+    takesOlder = false,
+  ): AsyncGenerator<StoredRecord> {
+    yield* await this.otherRecords(this.readerOf(series), (record as StoredRecord).part);
+    const older = (records: PartName[]) => records.filter((part) => part.time < time).slice(0, MAX_STAND_INS);
+    for (const copy of takesOlder ? await this.copiesOf(series, older) : [])
+      if (copy.record) yield copy.record;
   }
 }
 
 const checkouts = (count: number) => `${count} checkout${count === 1 ? '' : 's'}`;
 
-function missingKeySentence({ key }: CheckoutCopies, subject: string): string {
+function missingKeySentence({ key, keyProblem }: CheckoutCopies, subject: string): string {
+  if (keyProblem) return `${subject} encrypted. ${keyProblem.message}`;
   return `${subject} encrypted${key ? ' to another key than the one that is set' : ', and no key is set'}. Put the key into RUN_CONTEXT_KEY`;
 }

@@ -1,22 +1,29 @@
 // The copies as `history` and the History view list them.
-import pMap from 'p-map';
 import { databaseOf } from '../../at-risk/databases';
-import type { HistoryRow } from '../../results';
+import { DamagedRescue } from '../../rescue/manifest';
+import type { HistoryRow, StepEffect } from '../../results';
 import { groupBy } from '../../system/lists';
 import { isAmong, pathInCopy, shownPath } from '../checkout/paths';
+import { readRunningStep } from '../steps/running-step';
+import { changesAnything, NO_STEP, type Step } from '../steps/step';
 import type { ListedSeries } from '../store/catalog';
-import { holdsWork, type Entry } from '../store/record';
+import { shortId } from '../store/names';
+import { holdsWork, isLargeFile, MAX_GAPS, type Entry, type Loss } from '../store/record';
 import { whenDamaged, type Pin } from '../store/series-reader';
-import type { Copy, Listing } from './listing';
-import { AT_ONCE } from './offers';
+import { madeAt, type Copy, type Listing } from './listing';
+import { isLoss, lostIn, unseenStep } from './open-losses';
+
+const MAX_PATHS = 50;
 
 export interface Row {
   copy: Copy;
   /** The losses that came right after it, the latest first. */
-  pins: Pin[];
+  pins: Pick<Pin, 'loss' | 'isUndone'>[];
+  /** What changed right after it. Only the local history knows. */
+  step?: Step;
+  /** The entries whose content is gone. */
+  missing?: Entry[] | DamagedRescue;
 }
-
-export const isLoss = ({ loss }: Pick<Pin, 'loss'>): boolean => loss.cause !== 'withheld';
 
 /** The same for two copies in which the files at `path`, and their unsaved editors, are the same. */
 function stateAt(path: string, entries: readonly Entry[], top: string): string {
@@ -33,15 +40,14 @@ function stateAt(path: string, entries: readonly Entry[], top: string): string {
 
 /** Those of one series' copies, which come newest first, in which `path` differs from the copy before. */
 async function changing(listing: Listing, copies: readonly Copy[], path: string): Promise<Copy[]> {
-  const readable = copies.flatMap((copy) => (copy.record ? [{ copy, record: copy.record }] : [])).reverse();
   const found: Copy[] = [];
   let before = '';
-  for (const [index, { copy, record }] of readable.entries()) {
-    const reader = listing.readerOf(copy.series);
-    if (index === 0) await reader.readBases(readable.map(({ record }) => record));
+  for (const copy of copies.toReversed()) {
+    const { record, series } = copy;
+    if (!record) continue;
     const state = stateAt(
       path,
-      await reader.readEntries(record).catch(whenDamaged([])),
+      await listing.readerOf(series).readEntries(record).catch(whenDamaged([])),
       record.summary.folder,
     );
     const isDeletion =
@@ -54,51 +60,117 @@ async function changing(listing: Listing, copies: readonly Copy[], path: string)
 
 /** The times of the copies that may have a row, going by their names alone. */
 export function rowTimes({ parts, oldCopies }: ListedSeries): number[] {
-  return [...parts.filter(({ kind }) => kind === 'copy' || kind === 'pin'), ...oldCopies].map(
-    ({ time }) => time,
-  );
+  return [
+    ...parts.filter(({ kind }) => kind === 'copy' || kind === 'pin' || kind === 'step'),
+    ...oldCopies,
+  ].map(({ time }) => time);
 }
 
-/** Newest first. With `path`, only the copies in which that file changed, and with `times`, only the copies made then. */
+/** The command that a hook has announced has no step until the next copy, so the files are looked at for it. */
+async function addRunningStep(listing: Listing, rows: Row[]): Promise<void> {
+  const running = readRunningStep(listing.copies.cacheFolder);
+  const newest = rows.find(
+    ({ copy }) => listing.isOfThisFolder(copy.series) && copy.record?.part.listed?.isLocal,
+  );
+  if (!running?.note || !newest) return;
+  const { steps, loss, series } = await unseenStep(listing).catch(() => ({
+    steps: undefined,
+    loss: undefined,
+    series: undefined,
+  }));
+  for (const row of rows.filter(({ copy }) => copy.series === series)) {
+    row.step = steps?.get(row.copy.time) ?? row.step;
+    if (loss?.time === row.copy.time) row.pins = [loss];
+  }
+  if (!running.begun && !newest.step?.note)
+    newest.step = { ...NO_STEP, cause: 'command', note: running.note };
+}
+
+export interface RowFilter {
+  /** Only the copies in which that file changed. */
+  path?: string;
+  /** Only the copies made then. */
+  times?: ReadonlySet<number>;
+  /** Looks at the files for what the last command has done. */
+  withRunningStep?: boolean;
+}
+
+/** Newest first. */
 export async function rowsOf(
   listing: Listing,
   series: readonly ListedSeries[],
-  { path, times }: { path?: string; times?: ReadonlySet<number> } = {},
+  { path, times, withRunningStep }: RowFilter = {},
 ): Promise<Row[]> {
   const wanted = <T extends { time: number }>(all: T[]) => all.filter(({ time }) => times?.has(time) ?? true);
-  const rowsIn = async (one: ListedSeries) => {
-    const [copies, pins] = await Promise.all([
+  const rowsIn = async (one: ListedSeries): Promise<Row[]> => {
+    const reader = listing.readerOf(one);
+    const [copies, pins, steps] = await Promise.all([
       listing.copiesOf(one, wanted).then(wanted),
       listing.pinsOf(one, times),
+      listing.isLocked(one) ? undefined : reader.readSteps(times),
     ]);
+    await reader.readBases(copies.flatMap(({ record }) => record ?? []));
     const pinsByCopy = groupBy(pins, ({ part }) => part.time);
-    return (path === undefined ? copies : await changing(listing, copies, path))
-      .map((copy) => ({ copy, pins: pinsByCopy.get(copy.time) ?? [] }))
-      .filter(({ copy: { record }, pins }) => !record || holdsWork(record.summary) || pins.length > 0);
+    return (path === undefined ? copies : await changing(listing, copies, path)).map((copy) => ({
+      copy,
+      pins: pinsByCopy.get(copy.time) ?? [],
+      step: steps?.get(copy.time),
+      missing: copy.record && reader.entriesWithoutContent(copy.record),
+    }));
   };
-  return (await pMap(series, rowsIn, AT_ONCE)).flat().sort((a, b) => b.copy.time - a.copy.time);
+  const rows = (await Promise.all(series.map(rowsIn))).flat().sort((a, b) => b.copy.time - a.copy.time);
+  if (withRunningStep && path === undefined) await addRunningStep(listing, rows);
+  const isInScope = isAmong([listing.scope]);
+  const isAboutScope = ({ copy, step }: Row) =>
+    listing.scope === '' ||
+    [...Object.keys(step?.files ?? {}), ...(copy.record?.summary.changed ?? [])].some(isInScope);
+  const saysSomething = ({ copy: { record }, pins, step }: Row) =>
+    !record ||
+    holdsWork(record.summary) ||
+    pins.length > 0 ||
+    path !== undefined ||
+    (step && (changesAnything(step) || step.note));
+  return rows.filter((row) => saysSomething(row) && isAboutScope(row));
 }
 
-export function lostIn({ loss }: Pick<Pin, 'loss'>): string[] {
-  const tips = loss.tips.map(({ ref, subject }) => `${ref === 'stash' ? 'stash' : 'commit'} "${subject}"`);
-  return [
-    ...Object.keys(loss.files).map(shownPath),
-    ...tips,
-    ...loss.editors.map((name) => `unsaved ${name}`),
-  ];
+export function describeStep(step: Step, losses: readonly Loss[]): StepEffect {
+  const paths = Object.keys(step.files);
+  const lost = (count: (loss: Loss) => number) => losses.reduce((sum, loss) => sum + count(loss), 0);
+  return {
+    cause: step.cause,
+    paths: paths.slice(0, MAX_PATHS).map(shownPath),
+    changed: paths.length - new Set([...step.born, ...step.removed]).size,
+    added: step.born.length,
+    deleted: step.removed.length,
+    movedHead: step.heads.length > 0,
+    movedRefs: step.tips.length,
+    lost: {
+      files: lost(({ files }) => Object.keys(files).length),
+      lines: lost(({ lines = 0 }) => lines),
+      commits: lost(({ tips }) => tips.filter(({ ref }) => ref !== 'stash').length),
+      stashes: lost(({ tips }) => tips.filter(({ ref }) => ref === 'stash').length),
+    },
+  };
 }
 
 /** The public form of a row. */
-export function describeRow(listing: Listing, { copy, pins }: Row): HistoryRow {
-  const { name, time, series, record, old, problem } = copy;
+export function describeRow(listing: Listing, { copy, pins, step, missing = [] }: Row): HistoryRow {
+  const { name, series, record, old } = copy;
   const summary = record?.summary;
   const losses = pins.filter(isLoss);
+  const gone = missing instanceof DamagedRescue ? [] : missing;
+  const isDamaged = missing instanceof DamagedRescue || gone.some((entry) => !isLargeFile(entry));
+  const lacks = gone.map(
+    ({ path }) => `${path === undefined ? 'A part' : shownPath(path)} is no longer in this copy`,
+  );
+  const gaps = [...new Set([...(summary?.gaps ?? []), ...lacks])].slice(0, MAX_GAPS);
   return {
     name,
-    createdAt: new Date(time).toISOString(),
+    id: shortId(name),
+    createdAt: new Date(madeAt(copy)).toISOString(),
     thisWorkspace: listing.isOfThisWorkspace(series),
     settled: series.isSettled,
-    complete: summary ? summary.gaps.length === 0 : old?.hasGaps === false,
+    complete: summary ? gaps.length === 0 && !isDamaged : old?.hasGaps === false,
     series: series.id,
     owner: summary?.owner ?? null,
     project: summary?.project ?? null,
@@ -108,21 +180,32 @@ export function describeRow(listing: Listing, { copy, pins }: Row): HistoryRow {
     counts: summary?.counts ?? null,
     changed: summary?.changed ?? [],
     changedCount: summary?.changedCount ?? 0,
+    then: step?.note ?? null,
+    step:
+      step || losses.length > 0
+        ? describeStep(
+            step ?? NO_STEP,
+            losses.map(({ loss }) => loss),
+          )
+        : null,
     pinned: pins.length > 0,
     lost: losses.flatMap(lostIn),
+    minor: losses.length > 0 && losses.every(({ loss }) => loss.isMinor),
     undone: losses.length > 0 && losses.every(({ isUndone }) => isUndone),
-    gaps: summary?.gaps ?? [],
-    problem: problem ?? null,
+    gaps,
+    problem: copy.problem ?? (isDamaged ? 'damaged' : null),
   };
 }
 
-/** The newest copy at or before a time. This checkout's own come before any other's. */
+/** The newest copy that was made at or before a time. This folder's own come before any other's. */
 export async function copyAt(listing: Listing, time: number): Promise<Copy | undefined> {
-  const own = listing.ownSeries.filter(({ id }) => id === listing.ownId);
-  for (const series of [own, listing.ownSeries]) {
+  for (const series of [listing.folderSeries, listing.ownSeries]) {
+    // After a clock that ran ahead, names are later than their copies, so all of those are read too.
     const pick = (one: ListedSeries) =>
-      listing.copiesOf(one, (records) => records.filter((part) => part.time <= time).slice(0, 1));
-    const copies = (await pMap(series, pick, AT_ONCE)).flat().filter((copy) => copy.time <= time);
+      listing.copiesOf(one, (records) =>
+        records.slice(0, records.findIndex((part) => part.time <= time) + 1 || undefined),
+      );
+    const copies = (await Promise.all(series.map(pick))).flat().filter((copy) => madeAt(copy) <= time);
     if (copies.length > 0) return copies.reduce((newest, copy) => (copy.time > newest.time ? copy : newest));
   }
   return undefined;

@@ -2,22 +2,30 @@
 import { existsSync } from 'node:fs';
 import { isAlreadyThere } from '../../rescue/restore/restore';
 import type { CheckoutCopies } from '../checkout/copies';
+import { foldersAt } from '../checkout/known-folders';
 import { readLineage } from '../checkout/lineage';
 import { Presence } from '../checkout/presence';
-import { openLossTimes } from '../store/ledger';
+import { localReader } from '../checkout/unclaimed-series';
+import { canOpen } from '../store/key';
+import { isWithin } from '../store/ledger';
+import type { Loss } from '../store/record';
 import { bytesIn } from '../store/room';
 import { whenDamaged } from '../store/series-reader';
 import type { Copy, Listing } from './listing';
 import { relatedWork, waitingWork } from './offers';
 
 const LOSS_SHOWN_MS = 10 * 60_000;
+const PINS_SEARCHED = 20;
 /** A larger series is offered without being fetched first, to see whether its work is here already. */
 const COMPARED_BYTES = 50e6;
 
 /** Another checkout on this machine that someone still works in, or that a lasting disk keeps, needs no restore. */
 function isStillThere({ copies: { identity, options } }: Listing, { record }: Copy): boolean {
   const { machine, folder = '' } = record?.summary ?? {};
-  const isInUse = () => new Presence(folder, options.git.env).living().length > 0;
+  const isInUse = () =>
+    foldersAt(folder, options.git.env).some(
+      (known) => new Presence(known, options.git.env).living().length > 0,
+    );
   return (
     folder !== identity.top &&
     existsSync(folder) &&
@@ -49,8 +57,22 @@ export async function unrestoredWork(listing: Listing): Promise<Copy[]> {
   return found;
 }
 
-/** When the latest real loss was that nobody has undone. Undefined if it is not fresh. */
-export async function freshLossAt({ writer }: CheckoutCopies): Promise<number | undefined> {
-  const latest = Math.max(...openLossTimes(await writer.local.read()));
-  return Date.now() - latest < LOSS_SHOWN_MS ? latest : undefined;
+/** The folder's latest loss that is not minor and that nobody has undone. Undefined if it is not fresh. */
+export async function freshLoss(copies: CheckoutCopies): Promise<Loss | undefined> {
+  const readers = copies.localSeries
+    .filter((series) => canOpen(copies.key, series))
+    .map((series) => localReader(copies, series));
+  const open = await Promise.all(
+    readers.map((reader) => {
+      const pinned = reader.parts.filter(({ kind }) => kind === 'pin').map(({ time }) => time);
+      return reader.readPins(new Set(pinned.sort((a, b) => b - a).slice(0, PINS_SEARCHED)));
+    }),
+  );
+  return open
+    .flat()
+    .filter(
+      ({ loss, isUndone }) =>
+        !isUndone && !loss.isMinor && loss.cause !== 'restore' && isWithin(LOSS_SHOWN_MS, loss.at),
+    )
+    .sort((a, b) => b.loss.at - a.loss.at)[0]?.loss;
 }

@@ -1,19 +1,23 @@
 // What counts as a loss, a wipe or a teardown, and which copy is then the way back. All of it is pure.
+import { databaseOf } from '../../at-risk/databases';
 import { sumOf } from '../../system/lists';
-import { openLossTimes, type LastCopy, type Ledger, type PinnedLoss } from '../store/ledger';
-import { holdsWork, type Entry, type Loss, type Summary } from '../store/record';
+import { isWithin, type LastCopy, type PinnedLoss, type Positions } from '../store/ledger';
+import { holdsWork, NOTHING_LOST, type Entry, type Head, type Loss, type Summary } from '../store/record';
+import { byPath } from './changes';
+import { latestHeads } from './step';
 
 const JOINED_WITHIN_MS = 10_000;
 const YOUNG_MS = 10 * 60_000;
-const DAY_MS = 24 * 60 * 60_000;
+const MINOR_BELOW_LINES = 20;
 /** A file that keeps less than this share of its size is mostly cut. */
 const KEPT_SHARE = 0.5;
 /** Below this size, only emptying a file counts: half of a line is an ordinary edit. */
 const CUT_FROM_BYTES = 200;
 
-type Work = Pick<LastCopy, 'entries' | 'tips' | 'deleted'> & {
+export interface Work extends Positions {
+  entries: Entry[];
   summary: Pick<Summary, 'counts' | 'deleted' | 'head'>;
-};
+}
 
 /** The work of the last copy that the next one lacks, and that no ref, stash or file has. */
 export interface Gone {
@@ -22,6 +26,26 @@ export interface Gone {
   tips: Loss['tips'];
   /** How many commits and stashes only those tips reached. */
   commits: number;
+  /** The paths of the repositories whose `.git` went. */
+  repositories: string[];
+  /** How many lines of the files are in no file any more. What was typed in the editor does not count. */
+  lines: number;
+  /** A secret or a database is among the files. */
+  isIrreplaceable: boolean;
+}
+
+/** All that decides which copy a loss pins, and how it ranks. */
+export interface LossFacts extends Gone {
+  worktrees: NonNullable<Loss['worktrees']>;
+  /** Files that a restore replaced though they held no work, with the hash that each got. */
+  alsoReplaced: Loss['files'];
+  heads: Head[];
+  isRestore: boolean;
+  /** The loss before, unless it was undone. */
+  lastLoss?: PinnedLoss;
+  /** A pin on the copy from before the command, restore or undo that is running. */
+  stepStart?: PinnedLoss;
+  now: number;
 }
 
 export interface Circumstances {
@@ -32,10 +56,9 @@ export interface Circumstances {
   hasUnseenWork: boolean;
 }
 
-const byPath = (entries: readonly Entry[]) =>
-  new Map(entries.flatMap((entry) => (entry.path === undefined ? [] : [[entry.path, entry] as const])));
-
-const isWork = ({ path, editor }: Entry) => path !== undefined || editor !== undefined;
+/** What stays on this machine says nothing of what another one should restore. */
+const isWork = ({ path, editor, staysHere }: Entry) =>
+  !staysHere && (path !== undefined || editor !== undefined);
 
 /** How many files, editors, commits and stashes a copy holds. A deletion is work, but holds nothing that can be lost. */
 export const itemsIn = ({ counts, deleted }: Work['summary']): number =>
@@ -66,53 +89,49 @@ function isBackToStaged(before: Entry, after: Entry | undefined): boolean {
   return before.differsFromStaged === true && isStagedAgain && after?.sha256 !== before.sha256;
 }
 
-/** The files of `last` that `next` lacks, has mostly cut or has reverted, and whose content is under no other name. */
-export function vanishedFiles(last: readonly Entry[], next: readonly Entry[]): Entry[] {
+/** The files at `paths` that `next` lacks, has mostly cut or has reverted, and whose content is under no other name. */
+export function vanishedFiles(
+  last: readonly Entry[],
+  next: readonly Entry[],
+  paths: readonly string[],
+): Entry[] {
   const [before, after] = [byPath(last), byPath(next)];
-  // A file that had the same content all along is a twin, and shows no rename.
-  const arrived = new Set(
-    [...after].flatMap(([path, { sha256 }]) => (before.get(path)?.sha256 === sha256 ? [] : [sha256])),
-  );
+  const changed = paths.flatMap((path) => after.get(path) ?? []);
+  const arrived = new Set(changed.map(({ sha256 }) => sha256));
   // A new file that was moved and then edited keeps its time of birth.
   const moved = new Map(
-    [...after].flatMap(([path, { bornAt, size }]) => (bornAt && !before.has(path) ? [[bornAt, size]] : [])),
+    changed.flatMap(({ path = '', bornAt, size }) => (bornAt && !before.has(path) ? [[bornAt, size]] : [])),
   );
-  return [...before].flatMap(([path, entry]) => {
-    const size = after.get(path)?.size ?? moved.get(entry.bornAt ?? 0);
-    const isGone =
-      size === undefined || isMostlyCut(entry.size, size) || isBackToStaged(entry, after.get(path));
-    return isGone && !arrived.has(entry.sha256) ? [entry] : [];
-  });
+  const isGone = (path: string) => {
+    const entry = before.get(path);
+    const size = after.get(path)?.size ?? moved.get(entry?.bornAt ?? 0);
+    const isLess =
+      entry &&
+      (size === undefined || isMostlyCut(entry.size, size) || isBackToStaged(entry, after.get(path)));
+    return isLess === true && !arrived.has(entry?.sha256 ?? '');
+  };
+  // SQLite empties and removes its log in the ordinary course, so a log is lost only with its database.
+  const isOfLivingDatabase = (path: string) =>
+    databaseOf(path) !== path && after.has(databaseOf(path)) && !isGone(databaseOf(path));
+  return paths
+    .filter((path) => isGone(path) && !isOfLivingDatabase(path))
+    .map((path) => before.get(path) as Entry);
 }
 
-/** The files of `last` that were rewritten and staged in one step, as `git checkout COMMIT -- FILE` does, with their new blobs. */
-export function restagedFiles(last: readonly Entry[], next: readonly Entry[]): Map<Entry, string> {
-  const after = byPath(next);
+/** The files at `paths` that were rewritten and staged in one step, as `git checkout COMMIT -- FILE` does, with their new blobs. */
+export function restagedFiles(
+  last: readonly Entry[],
+  next: readonly Entry[],
+  paths: readonly string[],
+): Map<Entry, string> {
+  const [before, after] = [byPath(last), byPath(next)];
   return new Map(
-    [...byPath(last)].flatMap(([path, entry]) => {
-      const { stagedBlob, differsFromStaged, sha256 } = after.get(path) ?? {};
-      return stagedBlob && !differsFromStaged && sha256 !== entry.sha256
+    paths.flatMap((path) => {
+      const [entry, { stagedBlob, differsFromStaged, sha256 } = {}] = [before.get(path), after.get(path)];
+      return entry && stagedBlob && !differsFromStaged && sha256 !== entry.sha256
         ? [[entry, stagedBlob] as const]
         : [];
     }),
-  );
-}
-
-export function changedPaths(
-  last: Pick<Work, 'entries' | 'deleted'> | undefined,
-  next: Pick<Work, 'entries' | 'deleted'>,
-): string[] {
-  const stateOf = (work: typeof last) =>
-    new Map([
-      ...(work?.deleted ?? []).map((path) => [path, 'deleted'] as const),
-      ...Array.from(
-        byPath(work?.entries ?? []),
-        ([path, { sha256, mode }]) => [path, sha256 + mode] as const,
-      ),
-    ]);
-  const [before, after] = [stateOf(last), stateOf(next)];
-  return [...new Set([...after.keys(), ...before.keys()])].filter(
-    (path) => before.get(path) !== after.get(path),
   );
 }
 
@@ -126,74 +145,73 @@ export function pinOn(
 ): PinnedLoss {
   return {
     time: last.time,
-    loss: {
-      files: {},
-      alsoDeleted: [],
-      undeleted: [],
-      editors: [],
-      tips: [],
-      head: last.summary.head,
-      ...loss,
-    },
+    loss: { ...NOTHING_LOST, head: last.summary.head, ...loss },
     items: { held: itemsIn(last.summary), lost: 0 },
     tips: last.tips.map(({ id }) => id),
     wayBack: wayBackOf(last),
   };
 }
 
-/** Two losses are one only if the copy before the first holds all that the second took. */
-function joins(earlier: PinnedLoss | undefined, gone: Gone, now: number): earlier is PinnedLoss {
+/** The pin that a loss goes to. An earlier copy's is taken only if that copy holds all that was lost. */
+function pinFor(last: LastCopy, facts: LossFacts): PinnedLoss {
+  const { entries, tips, lastLoss, stepStart, isRestore, now } = facts;
+  const holdsAll = (pin: PinnedLoss) =>
+    entries.every(({ copiedAt = Infinity }) => copiedAt <= pin.time) &&
+    tips.every(({ id }) => pin.tips.includes(id));
+  const isJustBefore = ({ loss }: PinnedLoss) =>
+    !isRestore &&
+    loss.cause !== 'restore' &&
+    loss.head === last.summary.head &&
+    isWithin(JOINED_WITHIN_MS, loss.at, now);
+  const candidates = [
+    lastLoss && (lastLoss.time === stepStart?.time || isJustBefore(lastLoss)) ? lastLoss : undefined,
+    stepStart,
+  ];
   return (
-    earlier !== undefined &&
-    ['loss', 'wipe'].includes(earlier.loss.cause) &&
-    now - earlier.loss.at <= JOINED_WITHIN_MS &&
-    gone.entries.every(({ copiedAt = Infinity }) => copiedAt <= earlier.time) &&
-    gone.tips.every(({ id }) => earlier.tips.includes(id))
+    candidates.find((pin) => pin && holdsAll(pin)) ?? pinOn(last, { at: now, cause: 'loss', isMinor: true })
   );
 }
 
-/** The loss between the ledger's last copy and the `next`, which is made at `now`. Undefined when there is none. */
-export function lossBetween(ledger: Ledger, next: Work, found: Gone, now: number): PinnedLoss | undefined {
-  const { last, lastLoss } = ledger;
-  // A restore has pinned what it replaces already.
-  const isAfterRestore = lastLoss?.loss.cause === 'restore' && lastLoss.loss.at > (last?.time ?? 0);
-  const replaced = isAfterRestore ? lastLoss.loss.files : {};
-  const gone = { ...found, entries: found.entries.filter(({ path = '' }) => !(path in replaced)) };
-  if (!last || gone.entries.length + gone.tips.length === 0) return undefined;
-
-  const earlier = joins(lastLoss, gone, now)
-    ? lastLoss
-    : pinOn(last, { at: now, cause: 'loss', isMinor: true });
-  const items = { ...earlier.items, lost: earlier.items.lost + gone.entries.length + gone.commits };
-  const isWipe = items.lost > items.held / 2;
-  const isSlight = ({ bornAt, editor }: Entry) =>
-    editor !== undefined || now - (bornAt ?? -Infinity) < YOUNG_MS;
-  // After a real loss little work is left, so each scratch file would be most of it and would hide that loss.
-  const followsRealLoss = openLossTimes(ledger).some((at) => now - at < DAY_MS);
-  const isOnlyEditors = gone.entries.every(({ editor }) => editor);
-  const isMinor =
-    earlier.loss.isMinor &&
-    gone.tips.length === 0 &&
-    gone.entries.every(isSlight) &&
-    (!isWipe || followsRealLoss || isOnlyEditors);
+/** The loss between the `last` copy and the `next`, joined to one just before it. Undefined when there is none. */
+export function lossBetween(last: LastCopy, next: Work, facts: LossFacts): PinnedLoss | undefined {
+  const { entries, tips, repositories, worktrees, alsoReplaced, now } = facts;
+  if ([entries, tips, repositories, worktrees, Object.keys(alsoReplaced)].every(({ length }) => length === 0))
+    return undefined;
+  const pin = pinFor(last, facts);
+  const earlier = pin.loss;
   const after = byPath(next.entries);
-  const files = [...byPath(gone.entries).keys()].map(
-    (path) => [path, after.get(path)?.sha256 ?? null] as const,
-  );
-  const known = new Set([...last.deleted, ...files.map(([path]) => path)]);
-  const stillChanged = new Set([...next.deleted, ...after.keys()]);
+  const lost = [...byPath(entries).keys()].map((path) => [path, after.get(path)?.sha256 ?? null] as const);
+  const files = { ...earlier.files, ...alsoReplaced, ...Object.fromEntries(lost) };
+  const [wasDeleted, isDeleted] = [new Set(last.deleted), new Set(next.deleted)];
+  const deleted = next.deleted.filter((path) => !wasDeleted.has(path));
+  const lines = (earlier.lines ?? 0) + facts.lines;
+  const isOneYoungFile =
+    Object.keys(files).length === 1 &&
+    entries.every(({ bornAt }) => Math.abs(now - Number(bornAt)) < YOUNG_MS);
+  const isGrave =
+    tips.length + repositories.length + worktrees.length + deleted.length > 0 || facts.isIrreplaceable;
+  const items = { ...pin.items, lost: pin.items.lost + entries.filter(isWork).length + facts.commits };
+  const isWipe =
+    items.lost > items.held / 2 && Object.keys(files).length + tips.length + earlier.tips.length > 0;
   const loss: Loss = {
     at: now,
-    cause: isWipe && !isMinor ? 'wipe' : 'loss',
-    isMinor,
-    files: { ...earlier.loss.files, ...Object.fromEntries(files) },
-    alsoDeleted: [...earlier.loss.alsoDeleted, ...next.deleted.filter((path) => !known.has(path))],
-    undeleted: [...earlier.loss.undeleted, ...last.deleted.filter((path) => !stillChanged.has(path))],
-    editors: [...earlier.loss.editors, ...gone.entries.flatMap(({ editor }) => editor?.name ?? [])],
-    tips: [...earlier.loss.tips, ...gone.tips],
+    cause: facts.isRestore ? 'restore' : isWipe ? 'wipe' : 'loss',
+    isMinor: earlier.isMinor && !isGrave && (lines < MINOR_BELOW_LINES || isOneYoungFile),
+    files,
+    alsoDeleted: [...earlier.alsoDeleted, ...deleted.filter((path) => !(path in files))],
+    undeleted: [
+      ...earlier.undeleted,
+      ...last.deleted.filter((path) => !isDeleted.has(path) && !after.has(path)),
+    ],
+    editors: [...earlier.editors, ...entries.flatMap(({ editor }) => editor?.name ?? [])],
+    tips: [...earlier.tips, ...tips],
     head: next.summary.head,
+    heads: latestHeads(earlier.heads ?? [], facts.heads),
+    repositories: [...(earlier.repositories ?? []), ...repositories],
+    worktrees: [...(earlier.worktrees ?? []), ...worktrees],
+    lines,
   };
-  return { ...earlier, items, loss };
+  return { ...pin, items, loss };
 }
 
 function addsWork(last: LastCopy | undefined, next: Work, loss: Loss | undefined): boolean {
@@ -222,7 +240,8 @@ export function wayBackAfter(
   const inherited = last?.summary.wayBack;
   if (isHalfRestored && !(last?.isHalfRestored && adds)) return wayBackOf(last);
   // A program that is being stopped may still write a file or two into the emptied folder.
-  if (isMostlyDeleted && byPath(next.entries).size * 2 <= deleted) return beforeLoss ?? wayBackOf(last);
+  if (isMostlyDeleted && next.entries.filter(isWork).length * 2 <= deleted)
+    return beforeLoss ?? wayBackOf(last);
   if (hasUnseenWork && !holdsWork(next.summary)) return wayBackOf(last);
   if (adds) return undefined;
   if (pinned?.loss.cause === 'wipe') return beforeLoss;

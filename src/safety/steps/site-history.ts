@@ -4,7 +4,7 @@ import { editedFiles } from '../../at-risk/hidden-work';
 import { Look, type ScanOptions } from '../../at-risk/look';
 import type { Site } from '../../at-risk/model';
 import { inputLines, RepositoryGit } from '../../git/repository-git';
-import { bytes, joinBytes, pathIn, toBytes, type Bytes } from '../../system/bytes';
+import { bytes, joinBytes, pathIn, toBytes, toText, type Bytes } from '../../system/bytes';
 import { shortHash } from '../../system/file-hash';
 import { isMostlyTakenBack, keepsAddedLines, type Gone } from './losses';
 import type { Tip } from '../store/ledger';
@@ -59,16 +59,40 @@ export class SiteHistory {
     return taken;
   }
 
-  /** The tips that nothing reaches any more, and whose changes are neither in new commits nor in the files. */
-  async droppedTips(): Promise<Pick<Gone, 'tips' | 'commits'>> {
+  /**
+   * The tips that nothing reaches any more, and whose changes are neither in new commits nor in the files. What another
+   * worktree does to its own branch and stashes is for that one's history to judge.
+   */
+  async droppedTips(withOthersStashes: boolean): Promise<Pick<Gone, 'tips' | 'commits'>> {
     const current = new Set(this.now.map(({ id }) => id));
+    const busy = new Set(this.now.flatMap(({ ref, isOthers }) => (isOthers ? [ref] : [])));
     const gone: Pick<Gone, 'tips' | 'commits'> = { tips: [], commits: 0 };
-    for (const { isUnpushed, ...tip } of this.before) {
-      const commits = isUnpushed && !current.has(tip.id) ? await this.commitsLostWith(tip) : 0;
+    for (const { isUnpushed, isOthers, ...tip } of this.before) {
+      const isOwn = tip.ref === 'stash' ? !isOthers || withOthersStashes : !busy.has(tip.ref);
+      const commits = isOwn && isUnpushed && !current.has(tip.id) ? await this.commitsLostWith(tip) : 0;
       if (commits > 0) gone.tips.push(tip);
       gone.commits += commits;
     }
     return gone;
+  }
+
+  /** What a commit has for each of some files. */
+  async textsIn(commit: string, names: readonly Bytes[]): Promise<Map<Bytes, string>> {
+    const asked = names.filter((name) => !name.includes('\n'));
+    const input = joinBytes(
+      asked.map((name) => bytes`${toBytes(commit)}:${name}`),
+      '\n',
+    );
+    const { stdout } = await this.git.attempt(['cat-file', '--batch=%(objectsize)'], { input });
+    let at = 0;
+    return new Map(
+      asked.map((name) => {
+        const start = stdout.indexOf('\n', at) + 1;
+        const size = Number(stdout.slice(at, start));
+        at = Number.isNaN(size) ? start : start + size + 1;
+        return [name, toText(stdout.slice(start, Math.max(start, at - 1)))];
+      }),
+    );
   }
 
   private async heldByTips(files: readonly [Bytes, Entry][]): Promise<Bytes[]> {
@@ -97,8 +121,9 @@ export class SiteHistory {
   private async commitsLostWith({ id, ref }: Gone['tips'][number]): Promise<number> {
     // Git may have pruned the commit already, and can then say nothing of it.
     if ((await this.git.attempt(['cat-file', '-e', id])).code !== 0) return 1;
-    const stashes = this.site.stashes.map((stash) => `^${stash.id}`);
-    const dropped = await this.ask(['log', '--format=%H %s', '--stdin', '--not', '--all'], [id, ...stashes]);
+    // A stash does not keep the commit that it sits on, since it is dropped with no thought of that.
+    const others = ['--not', '--exclude=refs/stash', '--exclude=refs/original/*', '--all'];
+    const dropped = await this.ask(['log', '--format=%H %s', '--stdin', ...others], [id]);
     if (dropped.length === 0) return 0;
     if (ref === 'stash') return Number(!(await this.livesOn(await this.partsOfStash(id))));
     const { rewritten } = await this.newCommits();

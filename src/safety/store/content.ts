@@ -108,15 +108,13 @@ export async function startsAs(source: Readable, { extents, size }: StoredConten
 export class PieceWriter {
   private piece = { id: newPieceId(), bytes: 0, runs: [] as Buffer[] };
   private sinking?: Promise<void>;
-  private readonly known: Map<string, Extent>;
+  private readonly added = new Map<string, Extent>();
 
-  /** `stored` are the runs that the series has, and that need not be stored again. */
+  /** `findStored` gives a run that the series has, by its hash, so that it need not be stored again. */
   constructor(
-    stored: readonly Extent[],
+    private readonly findStored: (hash: string) => Extent | undefined,
     private readonly sink: PieceSink,
-  ) {
-    this.known = new Map(stored.map((extent) => [extent.hash, extent]));
-  }
+  ) {}
 
   /** The extents may point into a piece that only `flush` finishes. */
   add(source: Readable, earlier: readonly Extent[] = [], signal?: AbortSignal): Promise<StoredContent> {
@@ -125,6 +123,16 @@ export class PieceWriter {
 
   addPack(source: Readable): Promise<StoredContent> {
     return this.addRuns(runsByContent(source));
+  }
+
+  /** The run with that hash, if the series has it. */
+  find(hash: string): Extent | undefined {
+    return this.added.get(hash) ?? this.findStored(hash);
+  }
+
+  /** Stores one run, unless the series has it. */
+  async addRun(run: Buffer, hash: string): Promise<Extent> {
+    return this.find(hash) ?? this.append(run, hash);
   }
 
   async flush(): Promise<void> {
@@ -137,7 +145,7 @@ export class PieceWriter {
     for await (const [run, hash] of runs) {
       signal?.throwIfAborted();
       whole.update(run);
-      extents.push(this.known.get(hash) ?? (await this.append(run, hash)));
+      extents.push(await this.addRun(run, hash));
     }
     return { size: sumOf(extents, ({ length }) => length), sha256: whole.digest('hex'), extents };
   }
@@ -158,7 +166,7 @@ export class PieceWriter {
     const extent = { piece: piece.id, offset: piece.bytes, length: run.length, hash };
     piece.runs.push(run);
     piece.bytes += run.length;
-    this.known.set(hash, extent);
+    this.added.set(hash, extent);
     if (piece.bytes >= PIECE_BYTES) await this.handOver();
     return extent;
   }

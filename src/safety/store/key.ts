@@ -1,11 +1,15 @@
 import { createHmac } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { ReadableStream } from 'node:stream/web';
 import type { Place } from '../../place/place';
-import { errorCode } from '../../system/fault';
+import { errorCode, isAbsence } from '../../system/fault';
 import { KEY_VARIABLE } from '../../system/variables';
+import { isEncrypted, type SeriesName } from './names';
 
+const KEY_DIGITS = 6;
 const IDENTITY = /\bAGE-SECRET-KEY-(?:PQ-)?1[0-9A-Z]+/gi;
 
 /** The cipher library is slow to load, so a short run loads it only for a key. */
@@ -52,6 +56,17 @@ export class Key {
     );
   }
 
+  /**
+   * What a series' name says of its owner, for each identity. The first half stands for the key, so that any of its
+   * holders can tell that it opens the series. The second half stands for the `declared` owner, if there is one.
+   */
+  ownerTags(declared?: string): string[] {
+    const ofPerson = this.tags(`owner ${declared}`, KEY_DIGITS);
+    return this.tags('owner', 2 * KEY_DIGITS).map(
+      (tag, index) => `k${declared === undefined ? tag : tag.slice(0, KEY_DIGITS) + ofPerson[index]}`,
+    );
+  }
+
   encrypt(plain: Buffer): Promise<Buffer> {
     return this.#encrypt(plain);
   }
@@ -61,6 +76,11 @@ export class Key {
   }
 }
 
+export function canOpen(key: Key | null, series: SeriesName): boolean {
+  const ofKey = series.owner.slice(0, 1 + KEY_DIGITS);
+  return !isEncrypted(series) || (key?.ownerTags().some((tag) => tag.startsWith(ofKey)) ?? false);
+}
+
 /** The key in `RUN_CONTEXT_KEY`, or else in the key file. Null when there is none. One that is named but unusable is thrown. */
 export async function readKey({ facts }: Place): Promise<Key | null> {
   const given = facts.variable(KEY_VARIABLE)?.trim();
@@ -68,7 +88,8 @@ export async function readKey({ facts }: Place): Promise<Key | null> {
   const { keyFile, defaultKeyFile } = facts.declared.safetyCopies;
   const path = keyFile ?? defaultKeyFile;
   const text = await readFile(path, 'utf8').catch((error: unknown) => {
-    if (keyFile === undefined && errorCode(error) !== 'EIO') return null;
+    // A job's home may be another user's, which can't be entered and holds no key of this one.
+    if (keyFile === undefined && (isAbsence(error) || !existsSync(dirname(path)))) return null;
     throw new Error(`The key file ${path} can't be read (${String(errorCode(error))})`);
   });
   return text === null ? null : Key.parse(text, path);

@@ -1,8 +1,8 @@
-// Stores a large file straight at the destination, while small edits go on being copied.
+// Stores large files in a turn of their own, while small edits go on being copied.
 import { DestinationFull } from '../destinations/destination';
 import { PieceWriter } from './content';
-import type { PartName } from './names';
-import { runsOfLargeFiles } from './new-copy';
+import type { KnownPart } from './ledger';
+import { runFinder } from './new-copy';
 import type { Entry } from './record';
 import { bytesIn } from './room';
 import type { SeriesWriter } from './series-writer';
@@ -18,27 +18,22 @@ export interface LargeFile {
 /** Resolves when no small edit is being copied, which would otherwise wait for the processor and the disk. */
 export type GiveWay = () => Promise<void>;
 
-async function store(
-  writer: SeriesWriter,
-  file: LargeFile,
-  maxTotal: number,
-  giveWay?: GiveWay,
-): Promise<void> {
-  const { local, room } = writer;
-  const ledger = await local.read();
-  const vault = writer.vaultOf(ledger.series);
-  const { onDisk } = await room.left(ledger, maxTotal);
-  if (!(await local.exclusively('sending', () => room.make(file.newBytes - onDisk, false)))) return;
+async function store(writer: SeriesWriter, file: LargeFile, giveWay?: GiveWay): Promise<void> {
+  const { vault } = writer;
+  const hasRoom = await writer.exclusively('writing', async () => {
+    const ledger = writer.read();
+    const room = writer.roomFor(ledger);
+    return room.make(file.newBytes - (await room.left()).onDisk).finally(() => writer.save(ledger));
+  });
+  if (!hasRoom) return;
 
-  const written: PartName[] = [];
-  let batch: SealedPart[] = [];
-  const putBatch = async () => {
-    const parts = batch;
-    batch = [];
+  const written: KnownPart[] = [];
+  const batch: SealedPart[] = [];
+  const putBatch = async (parts = batch.splice(0)) => {
     await vault.put(parts);
     written.push(...parts.map(({ file, kind, id, bytes, time }) => ({ file, kind, id, bytes, time })));
   };
-  const pieces = new PieceWriter(runsOfLargeFiles(ledger), async (id, content) => {
+  const pieces = new PieceWriter(runFinder(writer.read(), true), async (id, content) => {
     await giveWay?.();
     batch.push(await vault.seal('piece', id, content));
     if (bytesIn(batch) >= BATCH_BYTES) await putBatch();
@@ -47,9 +42,12 @@ async function store(
   await pieces.flush();
   if (!entry) return;
   await putBatch();
-  await local.update((current) => {
-    for (const part of written) current.parts[part.file] = part;
-    current.stored = [...current.stored.filter(({ path }) => path !== entry.path), entry];
+  await writer.exclusively('writing', async () => {
+    const ledger = writer.read();
+    for (const part of written) ledger.parts[part.file] = part;
+    ledger.stored = [...ledger.stored.filter(({ path }) => path !== entry.path), entry];
+    await writer.confirm(ledger, written);
+    writer.save(ledger);
   });
 }
 
@@ -57,12 +55,11 @@ async function store(
 export function storeLargeFiles(
   writer: SeriesWriter,
   files: readonly LargeFile[],
-  maxTotal: number,
   giveWay?: GiveWay,
 ): Promise<void> {
-  return writer.local.exclusively('large-files', async () => {
+  return writer.exclusively('large-files', async () => {
     for (const file of files) {
-      await store(writer, file, maxTotal, giveWay).catch((error: unknown) => {
+      await store(writer, file, giveWay).catch((error: unknown) => {
         if (!(error instanceof DestinationFull)) throw error;
         return writer.noteFull(file.newBytes);
       });

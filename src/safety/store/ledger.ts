@@ -1,39 +1,50 @@
-// What the writers of one series know of it, so that a copy costs no reading of the destination.
-import { isRecord, type PartName, type SeriesName } from './names';
-import type { Entry, Extent, Loss, Summary } from './record';
+// What the writers of one series in one place know of it. It is a cache: all of it can be learnt from the series again.
+import { rmSync, statSync } from 'node:fs';
+import { readJsonFile, writeJsonFile } from '../../system/json-file';
+import { stampOf } from '../../system/stamp';
+import { isRecord, type PartName } from './names';
+import type { Entry, Head, Loss, Summary } from './record';
+
+/** A ledger of another version is learnt again. */
+const VERSION = 2;
 
 export interface KnownPart extends PartName {
-  /** It is still only in the outbox. */
-  isUnsent?: true;
-  /** Its stamp at the destination, when it was first listed there. */
+  /** Its stamp when it was last known to be whole. */
   stamp?: string;
-  /** It has changed at the destination, so no new copy builds on it. */
-  isSuspect?: true;
+  /** It has changed since it was written, so no new copy builds on it. */
+  isDamaged?: true;
   /** For a piece: the times of the first and the last copy that need it. */
   span?: [from: number, to: number];
   /** For a piece of a large file, which a copy can lose and still restore the rest. */
-  large?: { path: string; size: number; extents: Extent[] };
+  large?: { path: string; size: number };
   /** For a record. */
-  copy?: { holdsWork: boolean; isWhole: boolean; lacksCommits: boolean; wayBack?: number };
+  copy?: { holdsWork: boolean; isWhole: boolean; lacksCommits: boolean; wayBack?: number; madeAt?: number };
   /** For a pin. */
   pin?: Pick<Loss, 'at' | 'isMinor'>;
 }
 
-/** A branch, a stash or a detached HEAD. `ref` is the full name, `stash` or `HEAD`. */
-export type Tip = Loss['tips'][number] & { isUnpushed: boolean };
+/** `ref` is the full name, `stash` or `HEAD`. One that `isOthers` is checked out in another worktree. */
+export type Tip = Loss['tips'][number] & { isUnpushed: boolean; isOthers?: true };
+
+/** What a copy's description says beyond the rescue file that it stands for. */
+export interface Positions {
+  tips: Tip[];
+  heads: Head[];
+  /** The tracked files that were deleted. */
+  deleted: string[];
+  /** The folders of the repository's other worktrees. */
+  worktrees: string[];
+}
 
 /** What the next copy is compared with. */
-export interface LastCopy {
+export interface LastCopy extends Positions {
   time: number;
   summary: Summary;
   entries: Entry[];
-  tips: Tip[];
-  /** The tracked files that were deleted. */
-  deleted: string[];
+  /** When the scan that it was made from began. */
+  lookedAt?: number;
   /** A restore had been cut short in the checkout. */
   isHalfRestored?: boolean;
-  /** Some part of it is damaged or gone, so the next copy is written even if no work has changed. */
-  isBroken?: boolean;
 }
 
 /** A loss, with what is needed to join it to one that follows within seconds. */
@@ -45,12 +56,12 @@ export interface PinnedLoss {
   items: { held: number; lost: number };
   /** The ids of the pinned copy's tips. */
   tips: string[];
-  /** The way back as of the pinned copy. */
+  /** The copy that a restore would have taken at the time of the pinned one. */
   wayBack: number;
 }
 
 export interface Ledger {
-  series: SeriesName;
+  version: number;
   /** By file name. */
   parts: Record<string, KnownPart>;
   last?: LastCopy;
@@ -59,7 +70,7 @@ export interface Ledger {
   lastLoss?: PinnedLoss;
   /** Large files that are stored, and wait for the next copy to list them. */
   stored: Entry[];
-  /** Parts that no copy needs any more, until the destination has removed them. */
+  /** Parts that no copy needs any more, until they have been removed. */
   obsolete: PartName[];
   /** The bytes of this owner's other series, as of `at`. */
   others?: { bytes: number; at: number };
@@ -67,73 +78,86 @@ export interface Ledger {
   quota?: { bytes: number; at: number };
   /** When the series was last listed, and when a write to it was last confirmed. */
   checkedAt?: number;
-  sentAt?: number;
-  /** The destination was found not to be public at this time. */
-  privateAt?: number;
-  /** A series that the checkout had before this one has been looked at for a loss. */
-  isEarlierClosed?: boolean;
-  /** The user has been told that `maxTotal` is exceeded. */
-  isOverTotal?: boolean;
+  writtenAt?: number;
+  /** The troubles that the user has been told of, and that still hold. */
+  told?: string[];
+  /** When a change of files that stay on this machine last caused a copy by itself. */
+  privateCopyAt?: number;
+  /** By a stash's id, the files that it changes, and those of them that git ignores. */
+  stashes?: Record<string, { changed: string[]; ignored: string[] }>;
 }
 
-/** Where the writers of one series on one machine keep their ledger and the parts that wait to be sent. */
-export interface LocalStore {
-  /** The result is shared, and must not be changed. */
-  read(): Promise<Ledger>;
-  /** Changes the ledger while no other writer can. Nothing is saved if `change` fails. */
-  update<T>(change: (ledger: Ledger) => T | Promise<T>): Promise<T>;
-  /** Runs `action` while no other writer does so for the same purpose. */
-  exclusively<T>(purpose: 'sending' | 'large-files', action: () => Promise<T>): Promise<T>;
-  isBusyWith(purpose: 'large-files'): Promise<boolean>;
-  /** Puts a part into the outbox. It stays there for as long as the ledger calls it unsent. */
-  hold(file: string, stored: Buffer): Promise<void>;
-  take(file: string): Promise<Buffer | null>;
-}
+export const emptyLedger = (): Ledger => ({ version: VERSION, parts: {}, stored: [], obsolete: [] });
 
-export function emptyLedger(series: SeriesName): Ledger {
-  return { series, parts: {}, stored: [], obsolete: [] };
+/** A ledger on this machine's disk. It lists every file of the work, so it is parsed only when it has changed. */
+export class LedgerFile {
+  private known?: { stamp: string; ledger: Ledger };
+
+  constructor(private readonly path: string) {}
+
+  /** The caller may change the result, but for its entries, which are shared. */
+  read(): Ledger {
+    const stamp = this.stamp();
+    if (stamp !== this.known?.stamp) {
+      const found = readJsonFile<Ledger>(this.path);
+      this.known = { stamp, ledger: found?.version === VERSION ? found : emptyLedger() };
+    }
+    const { last, stored, ...rest } = this.known.ledger;
+    return { ...structuredClone(rest), last: last && { ...last }, stored: [...stored] };
+  }
+
+  write(ledger: Ledger): void {
+    writeJsonFile(this.path, ledger);
+    this.known = { stamp: this.stamp(), ledger };
+  }
+
+  remove(): void {
+    rmSync(this.path, { force: true });
+  }
+
+  private stamp(): string {
+    const stats = statSync(this.path, { throwIfNoEntry: false });
+    return stats ? stampOf(stats) : '';
+  }
 }
 
 export const partsIn = ({ parts }: Pick<Ledger, 'parts'>): KnownPart[] => Object.values(parts);
 
-/** Newest first. */
+/** Those that are not damaged, newest first. */
 export function recordsIn(ledger: Pick<Ledger, 'parts'>): KnownPart[] {
   return partsIn(ledger)
-    .filter(isRecord)
+    .filter((part) => isRecord(part) && !part.isDamaged)
     .sort((a, b) => b.time - a.time);
 }
 
 /** The pieces that a new copy may build on, by id. */
-export function usablePieces(ledger: Ledger): Map<string, KnownPart> {
-  const pieces = partsIn(ledger).filter(({ kind, isSuspect }) => kind === 'piece' && !isSuspect);
+export function usablePieces(ledger: Pick<Ledger, 'parts'>): Map<string, KnownPart> {
+  const pieces = partsIn(ledger).filter(({ kind, isDamaged }) => kind === 'piece' && !isDamaged);
   return new Map(pieces.map((piece) => [piece.id, piece]));
 }
 
 export const isStoredIn = (pieces: ReadonlyMap<string, unknown>, { extents }: Entry): boolean =>
   extents.every(({ piece }) => pieces.has(piece));
 
-/** Takes parts out of the series. Those that reached the destination are noted, to be removed there. */
-export function discard(ledger: Ledger, parts: readonly KnownPart[]): void {
-  for (const { file, kind, id, bytes, time, isUnsent } of parts) {
+/** The last copy, unless some part that it needs is damaged or gone. */
+export function wholeLastCopy(ledger: Ledger): LastCopy | undefined {
+  const [{ last }, pieces] = [ledger, usablePieces(ledger)];
+  const isWhole =
+    recordsIn(ledger).some(({ time }) => time === last?.time) &&
+    (!last?.summary.base || pieces.has(last.summary.base)) &&
+    last?.entries.every((entry) => isStoredIn(pieces, entry));
+  return isWhole ? last : undefined;
+}
+
+/** Takes parts out of the series, and notes them to be removed. */
+export function discard(ledger: Ledger, parts: readonly PartName[]): void {
+  for (const { file, kind, id, bytes, time } of parts) {
     delete ledger.parts[file];
-    if (!isUnsent) ledger.obsolete.push({ file, kind, id, bytes, time });
+    ledger.obsolete.push({ file, kind, id, bytes, time });
   }
-  if (ledger.base && !usablePieces(ledger).has(ledger.base.id)) delete ledger.base;
 }
 
 /** Whether a time lies less than `ms` back. A clock that was set back makes nothing look fresh. */
-export function isWithin(ms: number, time: number | undefined, now: number): boolean {
+export function isWithin(ms: number, time: number | undefined, now = Date.now()): boolean {
   return time !== undefined && now >= time && now - time < ms;
-}
-
-/** The pins of the losses that are neither minor nor undone. */
-export function openPins(ledger: Ledger): KnownPart[] {
-  const parts = partsIn(ledger);
-  const undone = new Set(parts.filter(({ kind }) => kind === 'undone').map(({ id }) => id));
-  return parts.filter(({ id, pin }) => pin && !pin.isMinor && !undone.has(id));
-}
-
-/** When those of them were that no restore caused. */
-export function openLossTimes(ledger: Ledger): number[] {
-  return openPins(ledger).flatMap(({ id, pin }) => (id.endsWith('_restore') ? [] : [Number(pin?.at)]));
 }

@@ -5,14 +5,15 @@ export const LAYOUT = 'v2-';
 export const NO_OWNER = 'nobody';
 
 const SERIES_FOLDER = /^v2-(nobody|[ok][0-9a-f]{12})-([0-9a-f]{16})-([0-9a-f]{12})$/;
-const PART_FILE = /^([0-9a-zA-Z_]+)-(\d+)-([0-9a-f]{8})\.(piece|copy|clean|pin|undone|settled)$/;
+const PART_FILE = /^([0-9a-zA-Z_]+)-(\d+)-([0-9a-f]{8})\.(piece|copy|clean|pin|undone|settled|step)$/;
 const TIME = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)(\d{3})Z/;
 
 /**
  * A `piece` holds content. A `copy` lists the work at one moment, and is called `clean` when no work was left.
  * A `pin` keeps the copy before a loss, `undone` answers a pin, and `settled` ends the offer of a series.
+ * A `step` says what changed after a copy, and by which command. Only the local history has steps.
  */
-export type PartKind = 'piece' | 'copy' | 'clean' | 'pin' | 'undone' | 'settled';
+export type PartKind = 'piece' | 'copy' | 'clean' | 'pin' | 'undone' | 'settled' | 'step';
 
 export interface SeriesName {
   /** `nobody`, or a tag that starts with `o` for a person and with `k` for a key. */
@@ -69,10 +70,16 @@ export function parsePart(file: string): PartName | undefined {
   return id ? { file, kind: kind as PartKind, id, bytes: Number(bytes), time: timeIn(id) } : undefined;
 }
 
-/** What `history` prints, and the commands take. */
+/** The same in the local history and at every destination. */
 export function copyName(seriesId: string, time: number): string {
   return `${timeText(time)}-${seriesId}`;
 }
+
+/** What people type in place of a copy's name. */
+export const shortId = (name: string): string => shortHash(name, 7);
+
+/** The id of the series that a `settled` part is about. */
+export const settledSeries = ({ id }: PartName): string => id.slice(id.indexOf('_') + 1);
 
 /** A `settled` part names its series, since the series that took over writes it into its own folder. */
 export function settledId(seriesId: string, upTo: number): string {

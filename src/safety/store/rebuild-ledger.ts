@@ -1,14 +1,15 @@
-// Learns from the destination what a ledger knows, for a writer that has lost its own and for one that prunes another's.
+// Learns from a series what a ledger knows, for a writer that has lost its own and for one that prunes another's.
 import { DamagedRescue } from '../../rescue/manifest';
-import { parseJson } from '../../system/json';
-import { readContent } from './assemble';
+
 import type { KnownPart, LastCopy, Ledger } from './ledger';
-import { DESCRIPTION, holdsWork, isLargeFile, type Entry, type Summary } from './record';
+import { isRecord } from './names';
+import { readDescription } from './read-content';
+import { holdsWork, isLargeFile, type Entry, type Summary } from './record';
 import { whenDamaged, type SeriesReader, type StoredRecord } from './series-reader';
 
 export function describeRecord(summary: Summary): KnownPart['copy'] {
-  const { gaps, lacksCommits, wayBack } = summary;
-  return { holdsWork: holdsWork(summary), isWhole: gaps.length === 0, lacksCommits, wayBack };
+  const { gaps, lacksCommits, wayBack, madeAt } = summary;
+  return { holdsWork: holdsWork(summary), isWhole: gaps.length === 0, lacksCommits, wayBack, madeAt };
 }
 
 /** Notes that the copy at `time` needs the pieces of `entries`, and its base. */
@@ -18,55 +19,46 @@ export function notePiecesOf(
   base: string | null,
   entries: readonly Entry[],
 ): void {
-  const need = (piece: KnownPart | undefined) =>
-    piece &&
-    (piece.span = [Math.min(time, piece.span?.[0] ?? time), Math.max(time, piece.span?.[1] ?? time)]);
-  need(pieces.get(base ?? ''));
+  const needed = new Set([base ?? '']);
   for (const entry of entries) {
-    for (const extent of entry.extents) {
-      const piece = pieces.get(extent.piece);
-      if (!piece || !need(piece) || !isLargeFile(entry)) continue;
-      piece.large ??= { path: entry.path as string, size: entry.size, extents: [] };
-      piece.large.size = Math.max(piece.large.size, entry.size);
-      if (!piece.large.extents.some(({ hash }) => hash === extent.hash)) piece.large.extents.push(extent);
+    for (const { piece: id } of entry.extents) {
+      needed.add(id);
+      const piece = isLargeFile(entry) && pieces.get(id);
+      if (piece)
+        piece.large = { path: entry.path as string, size: Math.max(piece.large?.size ?? 0, entry.size) };
     }
   }
+  for (const piece of Array.from(needed, (id) => pieces.get(id) ?? []).flat())
+    piece.span = [Math.min(time, piece.span?.[0] ?? time), Math.max(time, piece.span?.[1] ?? time)];
 }
 
-async function readLastCopy(reader: SeriesReader, record: StoredRecord): Promise<LastCopy> {
+export async function readWholeRecord(reader: SeriesReader, record: StoredRecord): Promise<LastCopy> {
   const entries = await reader.readEntries(record);
-  const description = entries.find(({ name }) => name === DESCRIPTION);
-  const text = description ? (await readContent(reader, description)).toString() : '';
-  const { tips = [], deleted = [] } = (parseJson(text) ?? {}) as Partial<LastCopy>;
-  return { time: record.part.time, summary: record.summary, entries, tips, deleted };
+  const { positions } = await readDescription(reader, entries, record.summary);
+  return { time: record.part.time, summary: record.summary, entries, ...positions };
 }
 
 export async function rebuildLedger(reader: SeriesReader): Promise<Pick<Ledger, 'parts' | 'last'>> {
-  const known = reader.parts.map(({ file, kind, id, bytes, time }): KnownPart => ({
-    file,
-    kind,
-    id,
-    bytes,
-    time,
-  }));
+  const known = reader.parts.map(({ file, kind, id, bytes, time }): KnownPart => {
+    // A record counts as damaged until it has been read.
+    const part = { file, kind, id, bytes, time };
+    return isRecord(part) ? { ...part, isDamaged: true } : part;
+  });
   const parts = Object.fromEntries(known.map((part) => [part.file, part]));
   const pieces = new Map(known.filter(({ kind }) => kind === 'piece').map((part) => [part.id, part]));
-  const records = await reader.readRecords();
-  await reader.readBases(
-    [...records.values()].flatMap((record) => (record instanceof DamagedRescue ? [] : [record])),
+  const records = [...(await reader.readRecords()).values()].flatMap((record) =>
+    record instanceof DamagedRescue ? [] : [record],
   );
+  await reader.readBases(records);
   let last: LastCopy | undefined;
-  for (const [{ file, time }, record] of records) {
-    const part = parts[file] as KnownPart;
-    const entries =
-      record instanceof DamagedRescue ? null : await reader.readEntries(record).catch(whenDamaged(null));
-    if (record instanceof DamagedRescue || !entries) {
-      part.isSuspect = true;
-      continue;
-    }
+  for (const record of records) {
+    const entries = await reader.readEntries(record).catch(whenDamaged(null));
+    if (!entries) continue;
+    const part = parts[record.part.file] as KnownPart;
+    delete part.isDamaged;
     part.copy = describeRecord(record.summary);
-    notePiecesOf(pieces, time, record.summary.base, entries);
-    last ??= await readLastCopy(reader, record).catch(whenDamaged(undefined));
+    notePiecesOf(pieces, part.time, record.summary.base, entries);
+    last ??= await readWholeRecord(reader, record);
   }
   for (const { part, loss } of await reader.readPins())
     (parts[part.file] as KnownPart).pin = { at: loss.at, isMinor: loss.isMinor };

@@ -1,125 +1,60 @@
 // Brings a ledger into line with a listing of its series.
-import { randomBytes } from 'node:crypto';
-import type { ListedFile } from '../destinations/destination';
-import {
-  discard,
-  emptyLedger,
-  isStoredIn,
-  partsIn,
-  recordsIn,
-  usablePieces,
-  type KnownPart,
-  type Ledger,
-} from './ledger';
-import { isRecord, type PartName } from './names';
+import type { ListedPart } from './catalog';
+import { partsIn, type KnownPart, type Ledger } from './ledger';
+import { isRecord } from './names';
+import { rebuildLedger } from './rebuild-ledger';
+import { SeriesReader } from './series-reader';
+import type { Vault } from './vault';
 
-export type ListedPart = PartName & { listed: ListedFile };
-
-/** The listed parts that no writer with this ledger wrote, or that one wrote just before it was killed. */
-export function unknownParts(ledger: Ledger, listing: readonly ListedPart[]): ListedPart[] {
-  const obsolete = new Set(ledger.obsolete.map(({ file }) => file));
-  return listing.filter(({ file }) => !ledger.parts[file] && !obsolete.has(file));
-}
-
-function judge(ledger: Ledger, part: KnownPart, found: ListedFile | undefined): void {
-  const isWhole = found !== undefined && (found.bytes ?? part.bytes) === part.bytes;
-  if (isWhole && (part.isUnsent || part.stamp === undefined)) {
-    delete part.isUnsent;
-    part.stamp = found.stamp;
+/** Takes in the copies and pins that the ledger did not know, as after a kill or with the state folder gone. */
+async function learn(ledger: Ledger, vault: Vault, listing: readonly ListedPart[]): Promise<void> {
+  const found = await rebuildLedger(new SeriesReader(vault, listing));
+  for (const part of partsIn(found)) {
+    const { stamp, isDamaged = part.isDamaged } = ledger.parts[part.file] ?? {};
+    ledger.parts[part.file] = { ...part, stamp, isDamaged };
   }
-  if (part.isUnsent || (isWhole && found.stamp === part.stamp)) return;
-  part.isSuspect = true;
-  // A missing piece stays in the ledger, so that it is not taken for a stray if it shows up again.
-  if (!found && part.kind === 'piece') part.bytes = 0;
-  else if (!found) delete ledger.parts[part.file];
+  if ((found.last?.time ?? 0) <= (ledger.last?.time ?? 0)) return;
+  ledger.last = found.last;
+  delete ledger.base;
 }
 
-/** Marks the last copy as broken if a part that it needs is damaged or gone. */
-export function checkLastCopy(ledger: Ledger): void {
-  const { last } = ledger;
-  if (!last) return;
-  const pieces = usablePieces(ledger);
-  const record = recordsIn(ledger).find(({ time }) => time === last.time);
-  const hasPieces =
-    last.entries.every((entry) => isStoredIn(pieces, entry)) &&
-    (!last.summary.base || pieces.has(last.summary.base));
-  if (hasPieces && record && !record.isSuspect) return;
-  last.isBroken = true;
-  if (record) record.isSuspect = true;
+/** Reads the parts that the last copy needs and that are not known to be whole, so that nothing builds on damage. */
+async function verify(ledger: Ledger, vault: Vault, listed: ReadonlyMap<string, ListedPart>): Promise<void> {
+  const time = ledger.last?.time ?? Infinity;
+  const stampOf = ({ file }: KnownPart) => listed.get(file)?.listed.stamp ?? '';
+  const isNeeded = (part: KnownPart) =>
+    isRecord(part) ? part.time === time : Number(part.span?.[1]) >= time;
+  const doubtful = partsIn(ledger).filter(
+    (part) => !part.isDamaged && part.stamp !== stampOf(part) && isNeeded(part),
+  );
+  for await (const [part, content] of vault.read(doubtful)) {
+    if (Buffer.isBuffer(content)) part.stamp = stampOf(part);
+    else part.isDamaged = true;
+  }
 }
 
-/**
- * `judged` are the files that the ledger knew before the listing began. With `mayHaveStrays`, nobody is storing a
- * large file, so a piece that no copy needs was left by a writer that was killed.
- */
-export function reconcile(
+/** `written` are the parts that this writer has just written, which need no reading. */
+export async function reconcile(
   ledger: Ledger,
+  vault: Vault,
   listing: readonly ListedPart[],
-  judged: readonly string[],
-  mayHaveStrays: boolean,
-): void {
-  const fresh = recordsIn(ledger).filter(({ isUnsent }) => isUnsent);
-  const listed = new Map(listing.map(({ file, listed }) => [file, listed]));
-  for (const { file, kind, id, bytes, time } of unknownParts(ledger, listing).filter(
-    (part) => !isRecord(part),
-  ))
-    if (kind !== 'piece' || mayHaveStrays) ledger.parts[file] = { file, kind, id, bytes, time };
-  for (const file of judged) if (ledger.parts[file]) judge(ledger, ledger.parts[file], listed.get(file));
-  ledger.obsolete = ledger.obsolete.filter(({ file }) => listed.has(file) || !judged.includes(file));
-
-  const awaited = new Set(ledger.stored.flatMap(({ extents }) => extents.map(({ piece }) => piece)));
-  const strays = partsIn(ledger).filter(
-    ({ kind, span, id }) => kind === 'piece' && !span && !awaited.has(id),
-  );
-  discard(ledger, mayHaveStrays ? strays : []);
-  // A new copy that was built on pieces which have gone since could never be read, so it is made again.
-  const isUnreadable = ({ time }: KnownPart) =>
-    partsIn(ledger).some(
-      ({ kind, bytes, span }) =>
-        kind === 'piece' && bytes === 0 && span && span[0] <= time && time <= span[1],
-    );
-  const isPinned = ({ time }: KnownPart) =>
-    partsIn(ledger).some((part) => part.kind === 'pin' && part.time === time);
-  discard(
-    ledger,
-    fresh.filter((record) => isUnreadable(record) && !isPinned(record)),
-  );
-  checkLastCopy(ledger);
-}
-
-/**
- * Takes in copies that the ledger did not know, and returns true. They are this checkout's if the ledger is new, or
- * if this machine wrote them. Otherwise a twin from the same image has the same series, and this one starts its own.
- */
-export function adopt(ledger: Ledger, found: Pick<Ledger, 'parts' | 'last'>, machine: string): boolean {
-  const { series } = ledger;
-  const isNewer =
-    found.last !== undefined &&
-    !partsIn(ledger).some((part) => isRecord(part) && part.time === found.last?.time);
-  if (
-    isNewer &&
-    found.last?.summary.machine !== machine &&
-    partsIn(ledger).some(({ isUnsent }) => !isUnsent)
-  ) {
-    for (const key of Object.keys(ledger)) Reflect.deleteProperty(ledger, key);
-    Object.assign(ledger, emptyLedger({ ...series, id: randomBytes(6).toString('hex') }));
-    return false;
-  }
+  written: readonly KnownPart[] = [],
+): Promise<void> {
   const obsolete = new Set(ledger.obsolete.map(({ file }) => file));
-  for (const part of partsIn(found).filter(({ file }) => !obsolete.has(file))) {
-    const known = ledger.parts[part.file];
-    const ends = [...(known?.span ?? []), ...(part.span ?? [])];
-    ledger.parts[part.file] = {
-      ...part,
-      ...known,
-      span: ends.length > 0 ? [Math.min(...ends), Math.max(...ends)] : undefined,
-    };
+  const current = listing.filter(({ file }) => !obsolete.has(file));
+  const listed = new Map(listing.map((part) => [part.file, part]));
+  ledger.obsolete = ledger.obsolete.filter(({ file }) => listed.has(file));
+  for (const part of written) part.stamp = listed.get(part.file)?.listed.stamp ?? '';
+
+  const unknown = current.filter(({ file }) => !ledger.parts[file]);
+  if (unknown.some((part) => isRecord(part) || part.kind === 'pin')) await learn(ledger, vault, current);
+  for (const { file, kind, id, bytes, time } of unknown)
+    ledger.parts[file] ??= { file, kind, id, bytes, time };
+  for (const part of partsIn(ledger)) {
+    const found = listed.get(part.file)?.listed;
+    if (!found) delete ledger.parts[part.file];
+    else if ((found.bytes ?? part.bytes) !== part.bytes) part.isDamaged = true;
   }
-  // A copy that was captured with no ledger could not tell what was lost before it, so the next is compared with the last that was sent.
-  const wasBlind = !partsIn(ledger).some((part) => part.stamp !== undefined);
-  if (found.last && isNewer && (wasBlind || found.last.time > (ledger.last?.time ?? 0))) {
-    ledger.last = { ...found.last, isBroken: ledger.last !== undefined };
-    delete ledger.base;
-  }
-  return true;
+  await verify(ledger, vault, listed);
+  ledger.checkedAt = Date.now();
 }

@@ -1,4 +1,5 @@
 // A copy's record: one line of JSON that sums it up, and one line for each entry that differs from its base.
+import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
 import { DamagedRescue } from '../../rescue/manifest';
 import { escapeOctal, toBytes, toText, type Bytes } from '../../system/bytes';
@@ -9,6 +10,9 @@ export const LARGE_FILE = 1e6;
 /** The entries that describe a copy, and are no work themselves. */
 export const DESCRIPTION = 'description.json';
 export const GUIDE = 'RESTORE.md';
+
+/** A summary names no more gaps than this. */
+export const MAX_GAPS = 5;
 
 /** A run of an entry's bytes, and where it is stored. */
 export interface Extent {
@@ -31,6 +35,10 @@ const DetailsSchema = v.object({
   differsFromStaged: v.optional(v.literal(true)),
   /** Git ignores the file, and it is here since a writer was asked to include it. */
   isIncluded: v.optional(v.literal(true)),
+  /** Why the file may not leave this machine. `unasked` is one that is excluded, or outside the opened folder. */
+  staysHere: v.optional(v.picklist(['secret', 'ignored', 'database', 'unasked'])),
+  /** The local history had no room for the content, so the mirror reads it from the work tree. */
+  isUnread: v.optional(v.literal(true)),
   /** For an unsaved editor: its name, its window, and the stamp that its file had. */
   editor: v.optional(v.object({ name: v.string(), window: v.string(), fileStamp: v.string() })),
 });
@@ -49,13 +57,19 @@ export interface Entry extends v.InferOutput<typeof DetailsSchema> {
   stamp?: string;
   /** Since when this version has stood in for a file that keeps changing. Only the ledger has it. */
   staleSince?: number;
+  /** When a database was last read. Only the ledger has it. */
+  readAt?: number;
 }
 
 const texts = v.array(v.string());
 const SummarySchema = v.object({
   /** The piece with the entries that the record's lines change. Null when the record lists them all. */
   base: v.nullable(v.string()),
-  /** Equal for two copies that hold the same work. */
+  /** The series' folder and the copy's time, so that a record which was given another name is refused. */
+  of: v.optional(v.string()),
+  /** What the clock said. The time in a name can be later, since names keep the order of copies. */
+  madeAt: v.optional(v.number()),
+  /** Equal for two copies that hold the same work, but for what stays on this machine. */
   fingerprint: v.string(),
   owner: v.nullable(v.string()),
   project: v.string(),
@@ -72,7 +86,7 @@ const SummarySchema = v.object({
   /** The first few sentences on work that it should hold, and does not. */
   gaps: texts,
   lacksCommits: v.boolean(),
-  /** Set when it is no way back itself: the time of the copy that is, or 0 if there is none. */
+  /** Set after a wipe or a teardown: the time of the copy that a restore takes in its place, or 0 for none. */
   wayBack: v.optional(v.number()),
   /** The copies that this checkout was restored from, and those that they were, the latest first. */
   restoredFrom: texts,
@@ -80,9 +94,26 @@ const SummarySchema = v.object({
   repository: v.string(),
   /** The same for all writers on one running machine. */
   machine: v.string(),
+  isLinkedWorktree: v.optional(v.boolean()),
+  /** What its writer was asked to take. Only the local history has it. */
+  choices: v.optional(v.object({ root: v.string(), include: texts, exclude: texts })),
 });
 
 export type Summary = v.InferOutput<typeof SummarySchema>;
+
+export type Choices = NonNullable<Summary['choices']>;
+
+/** A branch, a tag, a stash or a detached HEAD. `site` is the repository's path from the checkout's top. */
+export const TipSchema = v.object({ site: v.string(), id: v.string(), ref: v.string(), subject: v.string() });
+
+/** What a repository has checked out. */
+export const HeadSchema = v.object({
+  site: v.string(),
+  commit: v.nullable(v.string()),
+  ref: v.nullable(v.string()),
+});
+
+export type Head = v.InferOutput<typeof HeadSchema>;
 
 const LossSchema = v.object({
   /** When it was noticed. */
@@ -96,10 +127,18 @@ const LossSchema = v.object({
   /** Tracked files whose deletion was work, and was taken back in the same step. */
   undeleted: texts,
   editors: texts,
-  /** The dropped branches and stashes. `site` is the repository's path from the checkout's top. */
-  tips: v.array(v.object({ site: v.string(), id: v.string(), ref: v.string(), subject: v.string() })),
-  /** HEAD just afterwards. */
+  /** The dropped branches and stashes. */
+  tips: v.array(TipSchema),
+  /** The commit of the outermost HEAD just afterwards. */
   head: v.nullable(v.string()),
+  /** The HEADs that moved along with the loss, as they were just afterwards. */
+  heads: v.optional(v.array(HeadSchema)),
+  /** The paths of the repositories whose `.git` went. */
+  repositories: v.optional(texts),
+  /** The linked worktrees that went, each with the name of its last copy. */
+  worktrees: v.optional(v.array(v.object({ folder: v.string(), copy: v.string() }))),
+  /** How many lines of the files are in no file any more. */
+  lines: v.optional(v.number()),
 });
 
 /** The content of a pin: what the copy after the pinned one no longer held. */
@@ -111,7 +150,17 @@ export const holdsWork = ({ counts, deleted }: Pick<Summary, 'counts' | 'deleted
 export const isLargeFile = ({ path, size }: Pick<Entry, 'path' | 'size'>): boolean =>
   path !== undefined && size > LARGE_FILE;
 
-function parseAs<Schema extends v.GenericSchema>(schema: Schema, text: string): v.InferOutput<Schema> {
+/** The folder in the archive of the site that an entry belongs to. */
+export const siteOf = ({ name }: Pick<Entry, 'name'>): string | undefined =>
+  /^repositories\/\d+/.exec(name)?.[0];
+
+/** Whether two entries of the same content would be listed alike, but for where that is stored. */
+export const hasSameDetails = (a: Entry, b: Entry): boolean =>
+  a.name === b.name &&
+  a.mode === b.mode &&
+  DETAILS.every((key) => a[key] === b[key] || (key === 'editor' && isDeepStrictEqual(a[key], b[key])));
+
+export function parseAs<Schema extends v.GenericSchema>(schema: Schema, text: string): v.InferOutput<Schema> {
   const { success, output } = v.safeParse(schema, parseJson(text));
   if (!success) throw new DamagedRescue('its record is damaged, or needs a newer Run Context');
   return output;
@@ -155,8 +204,9 @@ export function parseEntries(text: string): Map<string, Entry | null> {
   return new Map(text.split('\n').filter(Boolean).map(parseEntry));
 }
 
-export function recordText(summary: Summary, lines: readonly string[]): string {
-  return `${[JSON.stringify(summary), ...lines].join('\n')}\n`;
+/** The base comes last, where a shell script finds it. */
+export function recordText({ base, ...summary }: Summary, lines: readonly string[]): string {
+  return `${[JSON.stringify({ ...summary, base }), ...lines].join('\n')}\n`;
 }
 
 export function parseRecord(content: Buffer): { summary: Summary; lines: Buffer } {
@@ -167,3 +217,6 @@ export function parseRecord(content: Buffer): { summary: Summary; lines: Buffer 
 export function parseLoss(content: Buffer): Loss {
   return parseAs(LossSchema, content.toString());
 }
+
+/** What a loss has where nothing of that kind was lost. */
+export const NOTHING_LOST = { files: {}, alsoDeleted: [], undeleted: [], editors: [], tips: [] };

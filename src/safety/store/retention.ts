@@ -18,44 +18,37 @@ const HUGE_VERSIONS_KEPT = 3;
 
 export type Parts = Pick<Ledger, 'parts'>;
 
-/** A series that room can be taken from. */
+/** Another series of the same owner. */
 export interface Donor extends Parts {
-  isSettled: boolean;
-  /** Its pins may go too. They may not where nothing shows that it is the writer's own. */
-  givesPins: boolean;
-  isOwn?: boolean;
+  /** Its work is pushed, or was restored into a checkout that copied it whole. */
+  isSafeElsewhere: boolean;
 }
 
-/** The parts to remove, and how many of them are pins of real losses, which the user is told of. */
 export interface RoomPlan {
-  removals: Map<Donor, KnownPart[]>;
+  removals: Map<Parts, KnownPart[]>;
   freed: number;
-  pinsLost: number;
+  /** The paths of the large files that pinned copies give up, which the user is told of. */
+  takenFromPins: string[];
 }
 
-/** The time of the copy that a restore would take, given the newest record. */
-const wayBackFrom = (record: KnownPart | undefined) => record?.copy?.wayBack ?? record?.time;
-
-/** The copies that only `forget` may remove. An unsent one is not safe yet, so the newest sent one counts too. */
+/** The copies that only `forget` may remove: the newest, and those that a restore may take in its place. */
 function essentialCopies(series: Parts): Set<number | undefined> {
   const records = recordsIn(series);
-  const essentials = [records, records.filter(({ isUnsent, isSuspect }) => !isUnsent && !isSuspect)].flatMap(
-    (list) => {
-      const wayBack = wayBackFrom(list[0]);
-      const earlier = list.filter(({ time }) => time <= Number(wayBack));
-      const lastWhole = earlier.find(({ copy }) => copy?.isWhole);
-      const lastWithCommits = earlier.find(({ copy }) => copy?.lacksCommits === false);
-      return [list[0]?.time, wayBack, lastWhole?.time, lastWithCommits?.time];
-    },
-  );
-  return new Set(essentials);
+  const wayBack = records[0]?.copy?.wayBack ?? records[0]?.time;
+  const earlier = records.filter(({ time }) => time <= Number(wayBack));
+  const lastWhole = earlier.find(({ copy }) => copy?.isWhole);
+  const lastWithCommits = earlier.find(({ copy }) => copy?.lacksCommits === false);
+  return new Set([records[0], earlier[0], lastWhole, lastWithCommits].map((record) => record?.time));
 }
+
+const madeAt = ({ time, copy }: KnownPart) => copy?.madeAt ?? time;
+const timesOf = (parts: readonly KnownPart[]) => parts.map(({ time }) => time);
 
 function newestOfEachPeriod(
   records: readonly KnownPart[],
   { ms, count }: (typeof PERIODS)[number],
 ): KnownPart[] {
-  const periods = groupBy(records, ({ time }) => Math.floor(time / ms));
+  const periods = groupBy(records, (record) => Math.floor(madeAt(record) / ms));
   return [...periods.values()].slice(0, count).map(([newest]) => newest as KnownPart);
 }
 
@@ -69,7 +62,7 @@ function neededBy(times: Iterable<number | undefined>): (piece: KnownPart) => bo
 
 /** The records at `times`, with the pins and pieces that no other copy needs. */
 export function partsOnlyOf(series: Parts, times: ReadonlySet<number>): KnownPart[] {
-  const staying = new Set(recordsIn(series).flatMap(({ time }) => (times.has(time) ? [] : [time])));
+  const staying = new Set(timesOf(partsIn(series).filter(isRecord)).filter((time) => !times.has(time)));
   const isNeeded = neededBy(staying);
   return partsIn(series).filter((part) => {
     if (part.kind === 'piece') return part.span !== undefined && !isNeeded(part);
@@ -90,75 +83,87 @@ function oldVersionsOfHugeFiles(series: Parts, isProtected: (piece: KnownPart) =
   });
 }
 
-/** What the ordinary thinning of a series removes. */
+/** What the ordinary thinning of a series removes. A copy of a clean tree is of use only where a step follows it. */
 export function expiredParts(series: Parts): KnownPart[] {
-  const withWork = recordsIn(series).filter(({ copy }) => copy?.holdsWork);
-  const periodic = PERIODS.map((period) => newestOfEachPeriod(withWork, period));
+  const withStep = new Set(timesOf(partsIn(series).filter(({ kind }) => kind === 'step')));
+  const useful = recordsIn(series).filter(({ time, copy }) => copy?.holdsWork || withStep.has(time));
+  const periodic = PERIODS.map((period) => newestOfEachPeriod(useful, period));
   const daily = periodic.at(-1) as KnownPart[];
-  const pinnedSince = daily.length < DAYS_KEPT ? 0 : Math.floor(Number(daily.at(-1)?.time) / DAY_MS) * DAY_MS;
-  const pinned = pinsIn(series).flatMap(({ time, pin }) =>
-    Math.max(time, pin?.at ?? 0) >= pinnedSince ? [time] : [],
-  );
-  const guarded = [...essentialCopies(series), ...pinned];
-  const kept = new Set([
-    ...guarded,
-    ...[...withWork.slice(0, NEWEST_KEPT), ...periodic.flat()].map(({ time }) => time),
-  ]);
-  const expired = new Set(recordsIn(series).flatMap(({ time }) => (kept.has(time) ? [] : [time])));
+  const pinnedSince =
+    daily.length < DAYS_KEPT ? 0 : Math.floor(Math.min(...daily.map(madeAt)) / DAY_MS) * DAY_MS;
+  const pinned = pinsIn(series).filter(({ time, pin }) => Math.max(time, pin?.at ?? 0) >= pinnedSince);
+  const guarded = [...essentialCopies(series), ...timesOf(pinned)];
+  const kept = new Set([...guarded, ...timesOf([...useful.slice(0, NEWEST_KEPT), ...periodic.flat()])]);
+  const expired = new Set(timesOf(partsIn(series).filter(isRecord)).filter((time) => !kept.has(time)));
   return [
     ...new Set([...partsOnlyOf(series, expired), ...oldVersionsOfHugeFiles(series, neededBy(guarded))]),
   ];
 }
 
-/** The copies that wait for a paced destination and that a later one makes needless, with their parts. */
-export function supersededParts(series: Parts): KnownPart[] {
-  const kept = new Set([...essentialCopies(series), ...pinsIn(series).map(({ time }) => time)]);
-  const passing = recordsIn(series).filter(({ isUnsent, time }) => isUnsent && !kept.has(time));
-  return partsOnlyOf(series, new Set(passing.map(({ time }) => time)));
-}
-
-/** What a series can give up, in the order of the tiers. Within a tier the oldest comes first. */
-function tiersOf(donor: Donor): KnownPart[][] {
-  const essentials = donor.isSettled && !donor.isOwn ? new Set<number>() : essentialCopies(donor);
-  const pinsByCopy = groupBy(pinsIn(donor), ({ time }) => time);
-  const copies = recordsIn(donor)
+/** What one series can give up, by kind, each in the order in which it goes. */
+function offersOf(series: Parts, isSafeElsewhere = false) {
+  const [newest] = recordsIn(series);
+  const pins = groupBy(pinsIn(series), ({ time }) => time);
+  // The record that says "all is pushed" stays with any pin, or the pinned copy would look like waiting work.
+  const saysSafe = newest?.kind === 'clean' && pins.size > 0 ? [newest.time] : [];
+  const essentials = isSafeElsewhere ? new Set<number | undefined>(saysSafe) : essentialCopies(series);
+  const copies = recordsIn(series)
     .filter(({ time }) => !essentials.has(time))
     .reverse();
-  const pinned = donor.givesPins ? copies.filter(({ time }) => pinsByCopy.has(time)) : [];
-  const isMinor = ({ time }: KnownPart) => pinsByCopy.get(time)?.every(({ pin }) => pin?.isMinor);
-  const isProtected = neededBy([...essentials, ...pinsByCopy.keys()]);
-  const newest = neededBy([recordsIn(donor)[0]?.time]);
-  const oldVersions = partsIn(donor).filter(
-    (part) => part.large && part.span && !isProtected(part) && !newest(part),
-  );
-  return [
-    oldVersions.sort((a, b) => Number(a.span?.[1]) - Number(b.span?.[1])),
-    copies.filter(({ time }) => !pinsByCopy.has(time)),
-    pinned.filter(isMinor),
-    pinned.filter((record) => !isMinor(record)),
-  ];
+  const [isEssential, isPinned] = [neededBy(essentials), neededBy(pins.keys())];
+  const large = partsIn(series).filter((part) => part.large && part.span && !isEssential(part));
+  const isOld = (piece: KnownPart) => !isPinned(piece) && Number(piece.span?.[1]) < Number(newest?.time);
+  const versionOf = ({ large, span }: KnownPart) => `${large?.path} ${span?.[1]}`;
+  const versions = (pieces: KnownPart[]) => [...groupBy(pieces, versionOf).values()];
+  return {
+    oldVersions: versions(large.filter(isOld).sort((a, b) => Number(a.span?.[1]) - Number(b.span?.[1]))),
+    unpinned: copies.filter(({ time }) => !pins.has(time)).map((record) => [record]),
+    minorPins: copies
+      .filter(({ time }) => pins.get(time)?.every(({ pin }) => pin?.isMinor))
+      .map((record) => [record]),
+    largeInPins: versions(
+      large.filter(isPinned).sort((a, b) => Number(b.large?.size) - Number(a.large?.size)),
+    ),
+  };
 }
 
 /**
- * Frees `bytes`, or as much as it can: from old versions of large files, then from unpinned copies, then from minor
- * pins, and with `takesPins` from the other pins. A caller removes nothing unless `freed` is enough.
+ * Frees `bytes`, or as much as it can. Nothing else decides what goes for room, and nothing else goes:
+ * 1. old versions of large files, and the unpinned copies of other checkouts whose work is safe elsewhere;
+ * 2. this checkout's unpinned copies, and then its minor pins;
+ * 3. the large files in its other pins, the largest first.
+ * `firstTier` is all of the first, for a caller that can't get enough.
  */
-export function planRoom(donors: readonly Donor[], bytes: number, takesPins: boolean): RoomPlan {
-  const settledFirst = donors.toSorted((a, b) => Number(b.isSettled) - Number(a.isSettled));
-  const tiers = settledFirst.map((donor) => ({ donor, tiers: tiersOf(donor) }));
-  const steps = (takesPins ? [0, 1, 2, 3] : [0, 1, 2]).flatMap((tier) =>
-    tiers.flatMap(({ donor, tiers }) => (tiers[tier] as KnownPart[]).map((part) => ({ donor, part, tier }))),
-  );
+export function planRoom(
+  own: Parts,
+  others: readonly Donor[],
+  bytes: number,
+): RoomPlan & { firstTier: RoomPlan } {
+  const from = (series: Parts, offers: KnownPart[][], isOfPin = false) =>
+    offers.map((parts) => ({ series, parts, isOfPin }));
+  const mine = offersOf(own);
+  const theirs = others.toReversed().map((donor) => ({ donor, ...offersOf(donor, donor.isSafeElsewhere) }));
+  const first = [
+    ...theirs.flatMap(({ donor, oldVersions }) => from(donor, oldVersions)),
+    ...from(own, mine.oldVersions),
+    ...theirs.flatMap(({ donor, unpinned }) => (donor.isSafeElsewhere ? from(donor, unpinned) : [])),
+  ];
+  const steps = [
+    ...first,
+    ...from(own, [...mine.unpinned, ...mine.minorPins]),
+    ...from(own, mine.largeInPins, true),
+  ];
   const planFor = (count: number): RoomPlan => {
     const taken = steps.slice(0, count);
-    const removals = new Map<Donor, KnownPart[]>();
-    for (const [donor, own] of groupBy(taken, (step) => step.donor)) {
-      const parts = own.map(({ part }) => part);
-      const times = new Set(parts.filter(isRecord).map(({ time }) => time));
-      removals.set(donor, [...new Set([...parts, ...partsOnlyOf(donor, times)])]);
+    const removals = new Map<Parts, KnownPart[]>();
+    for (const [series, ofSeries] of groupBy(taken, (step) => step.series)) {
+      const parts = ofSeries.flatMap((step) => step.parts);
+      const times = new Set(timesOf(parts.filter(isRecord)));
+      removals.set(series, [...new Set([...parts, ...partsOnlyOf(series, times)])]);
     }
     const freed = sumOf([...removals.values()].flat(), (part) => part.bytes);
-    return { removals, freed, pinsLost: taken.filter(({ tier }) => tier === 3).length };
+    const takenFromPins = taken.flatMap(({ isOfPin, parts }) => (isOfPin && parts[0]?.large?.path) || []);
+    return { removals, freed, takenFromPins: [...new Set(takenFromPins)] };
   };
   // More steps never free less, so the fewest that are enough are found by halving.
   let [low, high] = [0, steps.length];
@@ -167,5 +172,5 @@ export function planRoom(donors: readonly Donor[], bytes: number, takesPins: boo
     if (planFor(middle).freed >= bytes) high = middle;
     else low = middle + 1;
   }
-  return planFor(low);
+  return { ...planFor(low), firstTier: planFor(first.length) };
 }

@@ -1,218 +1,164 @@
-// The one writer of a series, which every process on the machine shares through the local store.
-import { inBatches } from '../../system/lists';
-import { DestinationFull, type Destination } from '../destinations/destination';
+// Writes one series in one place: the local history, or a destination. All processes on the machine share its ledger.
+import { join } from 'node:path';
+import { isLocked, withLock } from '../../system/lock';
+import { DestinationFull } from '../destinations/destination';
 import { catalogOf, partsAmong, type ListedSeries } from './catalog';
-import type { Key } from './key';
-import {
-  discard,
-  isWithin,
-  partsIn,
-  recordsIn,
-  type KnownPart,
-  type Ledger,
-  type LocalStore,
-} from './ledger';
-import { isEncrypted, isRecord, LAYOUT, seriesFolder, type SeriesName } from './names';
+import { discard, isWithin, partsIn, type KnownPart, type Ledger, type LedgerFile } from './ledger';
+import { LAYOUT } from './names';
 import { SeriesChange } from './new-copy';
-import { rebuildLedger } from './rebuild-ledger';
-import { adopt, checkLastCopy, reconcile, unknownParts } from './reconcile';
-import { expiredParts, partsOnlyOf, supersededParts } from './retention';
-import { bytesIn, othersOfOwner, Room, SURVEY_LASTS_MS } from './room';
-import { SeriesReader } from './series-reader';
-import { BATCH_BYTES, Vault, type SealedPart } from './vault';
+import { reconcile } from './reconcile';
+import { expiredParts } from './retention';
+import { bytesIn, Room, SURVEY_LASTS_MS } from './room';
+import type { SealedPart, Vault } from './vault';
 
 /** A destination that prunes late waits for this many obsolete parts. */
 const LATE_PRUNING = 20;
 
+export interface WriterOptions {
+  ledger: LedgerFile;
+  /** The folder for its locks. */
+  locks: string;
+  maxTotal: number;
+  /** The owners whose series share `maxTotal`. All do in the local history, where this is unset. */
+  owners?: readonly string[];
+  /** Ends a wait for another writer. */
+  signal: () => AbortSignal | undefined;
+}
+
 export class SeriesWriter {
-  readonly room: Room;
-
-  /** `machine` is what this running machine calls itself in a record. */
   constructor(
-    readonly destination: Destination,
-    private readonly key: Key | null,
-    readonly local: LocalStore,
-    private readonly machine: string,
-  ) {
-    this.room = new Room(destination, key, local);
+    readonly vault: Vault,
+    readonly options: WriterOptions,
+  ) {}
+
+  /** The ledger as its last writer left it. */
+  read(): Ledger {
+    return this.options.ledger.read();
   }
 
-  vaultOf(series: SeriesName): Vault {
-    return new Vault(this.destination, series, this.key);
+  save(ledger: Ledger): void {
+    this.options.ledger.write(ledger);
   }
 
-  /** Adds to the series with no call to the destination. */
-  change<T>(make: (change: SeriesChange) => Promise<T>): Promise<T> {
-    return this.local.update(async (ledger) => {
-      const change = new SeriesChange(ledger, this.vaultOf(ledger.series), this.local);
-      const result = await make(change);
-      await change.finish();
-      // Copies that can't be sent are thinned too, so that the outbox stays bounded.
-      const needless = this.destination.minIntervalMs ? supersededParts(ledger) : expiredParts(ledger);
-      discard(
-        ledger,
-        needless.filter(({ isUnsent }) => isUnsent),
-      );
-      return result;
-    });
+  /** The next writer learns the series anew. */
+  forget(): void {
+    this.options.ledger.remove();
   }
 
-  /** The same with nothing written anywhere. */
-  rehearse<T>(ledger: Ledger, make: (change: SeriesChange) => Promise<T>): Promise<T> {
-    return make(new SeriesChange(structuredClone(ledger), this.vaultOf(ledger.series)));
+  /** Runs `action` while no other writer does so for the same purpose. */
+  exclusively<T>(purpose: 'writing' | 'large-files', action: () => Promise<T>): Promise<T> {
+    return withLock(join(this.options.locks, purpose), action, this.options.signal());
   }
 
-  /** The ledger as a check would leave it, with nothing written. */
+  roomFor(ledger: Ledger): Room {
+    return new Room(this.vault, ledger, this.options);
+  }
+
+  /** Brings `ledger` into line with the series. Now and then it looks at all series, and resolves to them. */
+  async check(ledger: Ledger, isThorough = false): Promise<ListedSeries[] | undefined> {
+    const { destination, folder } = this.vault;
+    const isWide = isThorough || !isWithin(SURVEY_LASTS_MS, ledger.others?.at);
+    const files = await destination.list(isWide ? LAYOUT : folder, folder);
+    await reconcile(ledger, this.vault, partsAmong(files, folder));
+    const catalog = isWide ? catalogOf(files, this.options.owners ?? [this.vault.series.owner]) : undefined;
+    if (catalog) this.roomFor(ledger).noteOthers(catalog);
+    return catalog;
+  }
+
+  /** The ledger as the series is now, with nothing written. */
   async peek(): Promise<Ledger> {
-    const ledger = structuredClone(await this.local.read());
-    const folder = seriesFolder(ledger.series);
-    const listing = partsAmong(await this.destination.list(folder, folder), folder);
-    if (unknownParts(ledger, listing).some(isRecord))
-      adopt(
-        ledger,
-        await rebuildLedger(new SeriesReader(this.vaultOf(ledger.series), listing)),
-        this.machine,
-      );
-    reconcile(ledger, listing, Object.keys(ledger.parts), false);
+    const ledger = this.read();
+    await this.confirm(ledger, []);
     return ledger;
   }
 
-  /** Compares the ledger with what the destination holds. `isThorough` looks at the other series too. */
-  check(isThorough = false): Promise<void> {
-    return this.local.exclusively('sending', () => this.compare(isThorough));
+  /** Without `room`, a place that is full stays so. */
+  begin(ledger: Ledger, room?: Room): SeriesChange {
+    return new SeriesChange(ledger, this.vault, (parts) => this.put(parts, room));
   }
 
-  /** Sends the outbox, confirms it and prunes. Resolves to what the user should be told. */
-  send(maxTotal: number): Promise<string[]> {
-    return this.local.exclusively('sending', async () => {
-      const files = (await this.unsent()).map(({ file }) => file);
-      if (files.length === 0) return [];
-      await this.deliver(new Set(files), maxTotal).catch((error: unknown) => this.giveUp(error));
-      const pruned = await this.local.update((ledger) => {
-        // Only a confirmed write uses up a paced destination's turn, so one that was cut off is made again at once.
-        ledger.sentAt = Date.now();
-        discard(ledger, expiredParts(ledger));
-        return ledger;
-      });
-      return this.prune(pruned, maxTotal);
-    });
+  /** A change that writes nothing. */
+  rehearse(ledger: Ledger): SeriesChange {
+    return new SeriesChange(ledger, this.vault);
   }
 
-  /** Writes parts that the outbox does not hold, and makes room for them once if the destination is full. */
-  async putWithRoom(series: SeriesName, parts: readonly SealedPart[], takesPins: boolean): Promise<void> {
-    const put = () => this.vaultOf(series).put(parts);
-    await put().catch(async (error: unknown) => {
-      if (!(error instanceof DestinationFull) || !(await this.room.make(bytesIn(parts), takesPins)))
-        throw error;
-      await put();
+  /** Writes the rest of a change, and makes sure that all of it is listed. */
+  async commit(change: SeriesChange): Promise<void> {
+    const { ledger } = change;
+    await change.finish();
+    const written = change.added.filter(({ file }) => ledger.parts[file]);
+    if (written.length === 0) return;
+    await this.confirm(ledger, written);
+    if (!written.every(({ file }) => ledger.parts[file] && !ledger.parts[file].isDamaged))
+      throw new NotKept(`${this.vault.destination.label} took the copy, but does not list all of it`);
+    // Only a confirmed write uses up a paced destination's turn, so one that was cut off is made again at once.
+    ledger.writtenAt = Date.now();
+  }
+
+  /** Makes one change that prunes nothing. */
+  add(make: (change: SeriesChange) => Promise<unknown>): Promise<void> {
+    return this.exclusively('writing', () => this.addWhileLocked(make));
+  }
+
+  async addWhileLocked(make: (change: SeriesChange) => Promise<unknown>): Promise<void> {
+    const change = this.begin(await this.peek());
+    await make(change);
+    await this.commit(change);
+    this.save(change.ledger);
+  }
+
+  /** Thins the series and keeps it within its limit. Resolves to what the user should be told. */
+  async prune(ledger: Ledger, room: Room): Promise<string[]> {
+    const { label, prunesLate } = this.vault.destination;
+    discard(ledger, [...expiredParts(ledger), ...this.straysIn(ledger)]);
+    const isOver = !(await room.make(-(await room.left()).inTotal));
+    const isPutOff = prunesLate && ledger.obsolete.length < LATE_PRUNING;
+    const refuses = !isPutOff && !(await room.removeObsolete());
+    const troubles = [
+      isOver && `Your copies in ${label} exceed safetyCopies.maxTotal. Commits and edits are still copied`,
+      refuses &&
+        `${label} refuses to delete old copies, so they pile up there. Allow deleting, or clear them out yourself`,
+    ].filter((sentence) => sentence !== false);
+    const fresh = troubles.filter((sentence) => !ledger.told?.includes(sentence));
+    ledger.told = troubles;
+    const taken = room.takenFromPins.map(
+      (path) => `To make room in ${label}, the lost file ${path} can no longer be brought back`,
+    );
+    return [...taken, ...fresh];
+  }
+
+  /** Makes room before a write where the free space is known, and else once the place says that it is full. */
+  async put(parts: readonly SealedPart[], room?: Room): Promise<void> {
+    const { destination } = this.vault;
+    const lack = bytesIn(parts) - ((await destination.freeBytes?.()) ?? Infinity);
+    if (lack > 0 && !(await room?.make(lack))) throw new DestinationFull(`${destination.label} is full`);
+    await this.vault.put(parts).catch(async (error: unknown) => {
+      if (!(error instanceof DestinationFull) || !(await room?.make(bytesIn(parts)))) throw error;
+      await this.vault.put(parts);
     });
   }
 
   /** The next copy then leaves out its largest files, in place of failing in the same way. */
-  noteFull(refusedBytes: number): Promise<unknown> {
-    return this.local.update((ledger) => (ledger.quota = { bytes: refusedBytes / 2, at: Date.now() }));
+  noteFull(refusedBytes: number): Promise<void> {
+    const quota = { bytes: refusedBytes / 2, at: Date.now() };
+    return this.exclusively('writing', () => Promise.resolve(this.save({ ...this.read(), quota })));
   }
 
-  private async unsent(): Promise<KnownPart[]> {
-    return partsIn(await this.local.read()).filter(({ isUnsent }) => isUnsent);
+  /** Lists the series, in which `written` should now be. */
+  async confirm(ledger: Ledger, written: readonly KnownPart[]): Promise<void> {
+    const { destination, folder } = this.vault;
+    await reconcile(ledger, this.vault, partsAmong(await destination.list(folder, folder), folder), written);
   }
 
-  private async deliver(files: ReadonlySet<string>, maxTotal: number): Promise<void> {
-    const due = async () => (await this.unsent()).filter(({ file }) => files.has(file));
-    const { onDisk } = await this.room.left({ ...(await this.local.read()), quota: undefined }, maxTotal);
-    if (!(await this.room.make(-onDisk, true)))
-      throw new DestinationFull(`${this.destination.label} is full`);
-    for (let tries = 0, parts = await due(); parts.length > 0; tries++, parts = await due()) {
-      if (tries === 2)
-        throw new Error(`${this.destination.label} took the copy, but does not list all of it`);
-      await this.putFromOutbox(parts);
-      await this.compare(false);
-    }
-  }
-
-  private async putFromOutbox(parts: readonly KnownPart[]): Promise<void> {
-    const { series } = await this.local.read();
-    const inOrder = parts.toSorted((a, b) => a.time - b.time);
-    const lost: KnownPart[] = [];
-    for (const batch of inBatches(inOrder, BATCH_BYTES, ({ bytes }) => bytes)) {
-      const sealed: SealedPart[] = [];
-      for (const part of batch) {
-        const stored = await this.local.take(part.file);
-        if (stored?.length === part.bytes) sealed.push({ ...part, stored });
-        else lost.push(part);
-      }
-      await this.putWithRoom(series, sealed, true);
-    }
-    // A crash can leave the ledger with a part that never reached the outbox's disk.
-    if (lost.length > 0) await this.local.update((ledger) => discard(ledger, lost));
-  }
-
-  /** Copies that a full destination refused would block all later ones, so those that no loss pins are dropped. */
-  private async giveUp(error: unknown): Promise<never> {
-    if (!(error instanceof DestinationFull)) throw error;
-    if (!this.destination.freeBytes) await this.noteFull(bytesIn(await this.unsent()));
-    await this.local.update((ledger) => {
-      const pinned = new Set(partsIn(ledger).flatMap(({ kind, time }) => (kind === 'pin' ? [time] : [])));
-      const refused = recordsIn(ledger).filter(({ isUnsent, time }) => isUnsent && !pinned.has(time));
-      discard(ledger, partsOnlyOf(ledger, new Set(refused.map(({ time }) => time))));
-      checkLastCopy(ledger);
-    });
-    throw error;
-  }
-
-  private async prune(pruned: Ledger, maxTotal: number): Promise<string[]> {
-    const { room, destination } = this;
-    const isOver = !(await room.make(-(await room.left(pruned, maxTotal)).inTotal, true));
-    if (!destination.prunesLate || pruned.obsolete.length >= LATE_PRUNING) await room.removeObsolete();
-    if (isOver !== Boolean(pruned.isOverTotal))
-      await this.local.update((ledger) => (ledger.isOverTotal = isOver));
-    const notices = [
-      room.pinsLost > 0 &&
-        `To make room in ${destination.label}, ${room.pinsLost} of the oldest losses can no longer be undone`,
-      isOver &&
-        !pruned.isOverTotal &&
-        `Your copies in ${destination.label} exceed safetyCopies.maxTotal. Commits and edits are still copied`,
-    ];
-    room.pinsLost = 0;
-    return notices.filter((notice) => notice !== false);
-  }
-
-  private async compare(isThorough: boolean): Promise<void> {
-    const before = await this.local.read();
-    const folder = seriesFolder(before.series);
-    const isWide = isThorough || !isWithin(SURVEY_LASTS_MS, before.others?.at, Date.now());
-    const files = await this.destination.list(isWide ? LAYOUT : folder, folder);
-    const catalog = isWide ? catalogOf(files) : undefined;
-    if (catalog) this.requireNoOtherKey(catalog, before.series);
-    const listing = partsAmong(files, folder);
-    if (unknownParts(before, listing).some(isRecord)) {
-      const found = await rebuildLedger(new SeriesReader(this.vaultOf(before.series), listing));
-      if (!(await this.local.update((ledger) => adopt(ledger, found, this.machine))))
-        return this.compare(true);
-    }
-    await this.local.update(async (ledger) => {
-      const judged = [...Object.keys(before.parts), ...before.obsolete.map(({ file }) => file)];
-      const adopted = listing.map(({ file }) => file);
-      reconcile(
-        ledger,
-        listing,
-        [...new Set([...judged, ...adopted])],
-        !(await this.local.isBusyWith('large-files')),
-      );
-      ledger.checkedAt = Date.now();
-      const others = catalog && othersOfOwner(catalog, ledger.series).flatMap(({ parts }) => parts);
-      if (others) ledger.others = { bytes: bytesIn(others), at: Date.now() };
-    });
-  }
-
-  /** Plain copies beside encrypted ones would give away what the key is there to hide. */
-  private requireNoOtherKey(catalog: readonly ListedSeries[], own: SeriesName): void {
-    const readable = this.key?.tags('owner', 12).map((tag) => `k${tag}`) ?? [];
-    const isLockedOut = (series: ListedSeries) =>
-      series.id === own.id && series.time > 0 && isEncrypted(series) && !readable.includes(series.owner);
-    if (catalog.some(isLockedOut))
-      throw new Error(
-        `This checkout's copies in ${this.destination.label} are encrypted, and their key is not set here. Put it into RUN_CONTEXT_KEY or the key file`,
-      );
+  /** The pieces that a killed writer left. While a large file is being stored, its pieces look the same. */
+  private straysIn(ledger: Ledger): KnownPart[] {
+    const awaited = new Set(ledger.stored.flatMap(({ extents }) => extents.map(({ piece }) => piece)));
+    const strays = partsIn(ledger).filter(
+      ({ kind, span, id }) => kind === 'piece' && !span && !awaited.has(id),
+    );
+    return strays.length > 0 && isLocked(join(this.options.locks, 'large-files')) ? [] : strays;
   }
 }
+
+/** A write seemed to work, and did not. Another try may. */
+export class NotKept extends Error {}

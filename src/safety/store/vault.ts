@@ -4,8 +4,17 @@ import { deflateRawSync, gunzip, gunzipSync, gzip } from 'node:zlib';
 import { DamagedRescue } from '../../rescue/manifest';
 import { inBatches } from '../../system/lists';
 import type { Destination } from '../destinations/destination';
-import type { Key } from './key';
-import { isEncrypted, namePart, seriesFolder, type PartKind, type PartName, type SeriesName } from './names';
+import type { Source } from '../destinations/joined';
+import { canOpen, type Key } from './key';
+import {
+  isEncrypted,
+  isRecord,
+  namePart,
+  seriesFolder,
+  type PartKind,
+  type PartName,
+  type SeriesName,
+} from './names';
 
 /** At most this much is in memory on its way to or from a destination. */
 export const BATCH_BYTES = 16e6;
@@ -32,12 +41,27 @@ export class Vault {
     readonly destination: Destination,
     readonly series: SeriesName,
     private readonly key: Key | null,
+    private readonly source: Source = destination,
   ) {
     this.folder = seriesFolder(series);
   }
 
+  /** Another series in the same place. */
+  forSeries(series: SeriesName, source?: Source): Vault {
+    return new Vault(this.destination, series, this.key, source);
+  }
+
+  canOpen(series: SeriesName): boolean {
+    return canOpen(this.key, series);
+  }
+
   pathOf({ file }: PartName): string {
     return `${this.folder}/${file}`;
+  }
+
+  /** What a record says of itself, so that one which was given another name is refused. */
+  placeOf(time: number): string {
+    return `${this.folder}/${time}`;
   }
 
   async seal(kind: PartKind, id: string, content: Buffer | string): Promise<SealedPart> {
@@ -55,7 +79,7 @@ export class Vault {
     parts: readonly Part[],
   ): AsyncGenerator<[Part, Buffer | DamagedRescue | null]> {
     for (const batch of inBatches(parts, BATCH_BYTES, ({ bytes }) => bytes)) {
-      const files = await this.destination.get(batch.map((part) => this.pathOf(part)));
+      const files = await this.source.get(batch.map((part) => this.pathOf(part)));
       for (const part of batch) {
         const stored = files.get(this.pathOf(part));
         yield [part, stored ? await this.open(part, stored) : null];
@@ -63,18 +87,16 @@ export class Vault {
     }
   }
 
-  /** Pieces go first, so that a copy is never listed before its content. */
+  /** Records go last, so that a copy is never listed before its content, or before the pin on the copy that it follows. */
   put(parts: readonly SealedPart[]): Promise<void> {
-    const group = (isPiece: boolean) =>
+    const group = (areRecords: boolean) =>
       new Map(
-        parts
-          .filter(({ kind }) => (kind === 'piece') === isPiece)
-          .map((part) => [this.pathOf(part), part.stored]),
+        parts.filter((part) => isRecord(part) === areRecords).map((part) => [this.pathOf(part), part.stored]),
       );
-    return this.destination.put(group(true), group(false));
+    return this.destination.put(group(false), group(true));
   }
 
-  /** Pieces go last, for the same reason. */
+  /** Pieces go last, so that no listed copy lacks its content. */
   async remove(parts: readonly PartName[]): Promise<void> {
     const inOrder = parts.toSorted((a, b) => Number(a.kind === 'piece') - Number(b.kind === 'piece'));
     if (parts.length > 0) await this.destination.remove(inOrder.map((part) => this.pathOf(part)));

@@ -1,0 +1,43 @@
+// `undo`.
+import { lossSentence } from '../present/history';
+import { causeText, effectText } from '../present/history-table';
+import { describeStep } from '../safety/history/rows';
+import { NothingToUndo, undo } from '../safety/history/undo';
+import { shortId } from '../safety/store/names';
+import type { Call } from './arguments';
+import { print, printJson, type Console } from './console';
+import { fromFlag, historiesAt, warnOfFailures } from './copies';
+import { printFiles } from './restore-words';
+import { sendAfterRestore } from './sending';
+
+const MAX_OTHER_LOSSES = 5;
+
+function nameLastStep({ message, lastStep }: NothingToUndo, from: string): Error {
+  if (!lastStep) return new Error(message);
+  const { name, step } = lastStep;
+  const effect = describeStep(step, []);
+  const cause = causeText({ then: step.note, step: effect });
+  const what = cause === undefined ? 'The last step' : `The last step was ${cause}, which`;
+  return new Error(
+    `${message}. ${what} ${effectText(effect)}. To take that back: run-context undo ${shortId(name)}${from}`,
+  );
+}
+
+export async function undoCommand({ operands: [name], values }: Call, io: Console): Promise<number> {
+  const histories = await historiesAt('.', values, io);
+  const from = fromFlag(values.from, { copies: histories.own });
+  const result = await undo(histories, { name, dryRun: values['dry-run'] })
+    .catch((error: Error) =>
+      Promise.reject(error instanceof NothingToUndo ? nameLastStep(error, from) : error),
+    )
+    .finally(() => warnOfFailures(histories, io));
+  if (values.json) printJson(io, result);
+  else printFiles(result, io);
+  const others = values.json ? [] : result.otherLosses.toSorted((a, b) => Number(a.minor) - Number(b.minor));
+  for (const other of others.slice(0, MAX_OTHER_LOSSES))
+    print(io, `${lossSentence(other)}: run-context undo ${other.id}${from}`);
+  if (others.length > MAX_OTHER_LOSSES)
+    print(io, `And ${others.length - MAX_OTHER_LOSSES} more losses: see run-context history`);
+  for (const { copies } of histories.all) await sendAfterRestore(copies, values, io);
+  return Number(result.warnings.length > 0);
+}

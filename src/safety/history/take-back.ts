@@ -1,0 +1,247 @@
+// Takes some files and commits back to what a copy has, with the one restore engine. Later work stays.
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { Checkout } from '../../rescue/restore/checkout';
+import type { RescuedSite } from '../../rescue/restore/contents';
+import { shortName } from '../../rescue/restore/plan-refs';
+import { Refusal } from '../../rescue/restore/refusal';
+import { restorePart } from '../../rescue/restore/restore';
+import type { SiteOutcome } from '../../rescue/restore/run';
+import type { UnpackedFile } from '../../rescue/restore/unpack';
+import type { FilesResult } from '../../results';
+import { relativeBytes, type Bytes } from '../../system/bytes';
+import { shortHash } from '../../system/file-hash';
+import { groupBy } from '../../system/lists';
+import { isInside } from '../../system/paths';
+import { dataFolder } from '../../system/state-folder';
+import { decodeName } from '../../rescue/manifest';
+import { pathInCopy, pathOnDisk, shownPath } from '../checkout/paths';
+import type { Step } from '../steps/step';
+import type { Before } from './as-step';
+import type { Comparison } from './compare';
+import { Listing, madeAt, type Copy, type OpenedCopy } from './listing';
+import { narrowSite, quitOperation, type SiteRequest } from './narrow-site';
+import { freeWorktree } from './restore-worktree';
+import { placeSites, versionAt, type PlacedSite } from './versions';
+
+export interface TakeBack extends Pick<Step, 'tips' | 'heads'> {
+  listing: Listing;
+  copy: Copy;
+  opened: OpenedCopy;
+  paths: readonly string[];
+  /** Whether the uncommitted content with that hash may make way. It does only if the copy from `before` holds it. */
+  mayReplace: (path: string, sha256: string) => boolean;
+  /** The same for a file that the copy does not have at all. */
+  mayRemove: (path: string) => boolean;
+  /** The paths of the repositories whose `.git` went. */
+  repositories: readonly string[];
+  editors: Comparison['editors'];
+  isFilesOnly: boolean;
+  before: Before;
+  dryRun?: boolean;
+}
+
+export type Done = Omit<FilesResult, 'outcome' | 'copy' | 'createdAt'>;
+
+export const nothingDone = (): Done => ({
+  restored: [],
+  replaced: [],
+  deleted: [],
+  refs: [],
+  renamed: [],
+  left: [],
+  unsaved: [],
+  warnings: [],
+});
+
+type CurrentSite = (placed: PlacedSite) => Promise<RescuedSite>;
+
+const emptySite = ({ site }: PlacedSite): RescuedSite => ({
+  ...site,
+  files: new Map(),
+  parts: new Map(),
+  refs: [],
+});
+
+/** Hands over the files as they are, read back from the copy that was just made of them. A dry run takes their word. */
+async function withCurrentFiles<T>(request: TakeBack, use: (current: CurrentSite) => Promise<T>): Promise<T> {
+  const { listing, paths, before, dryRun } = request;
+  const { identity, options } = listing.copies;
+  const fromDisk = async (placed: PlacedSite) => {
+    const site = emptySite(placed);
+    for (const path of paths) {
+      const version = await versionAt(pathOnDisk(identity.top, path));
+      if (version && version !== 'other')
+        site.files.set(nameIn(placed, identity.top, path), version as UnpackedFile);
+    }
+    return site;
+  };
+  if (dryRun) return use(fromDisk);
+  if (before.name === undefined) return use((placed) => Promise.resolve(emptySite(placed)));
+  const [local, wanted] = [await Listing.ofLocalHistory(listing.copies), new Set(paths)];
+  const copy = await local.require(before.name);
+  const useOpened = (opened: OpenedCopy) => {
+    const sites = placeSites(copy, opened, identity.top, options);
+    const files = sites.flatMap(({ site, pathOf }) =>
+      Array.from(site.files, ([name, file]) => [pathOf(name), file] as const),
+    );
+    const held = files.filter(([path]) => opened.staysHere.get(path) !== 'database');
+    return use((placed) =>
+      Promise.resolve({
+        ...(sites.find(({ folder }) => folder === placed.folder)?.site ?? emptySite(placed)),
+        files: new Map(held.map(([path, file]) => [nameIn(placed, identity.top, path), file])),
+      }),
+    );
+  };
+  return local.open(copy, useOpened, { wants: (path) => wanted.has(path) });
+}
+
+/** A file's name in a site, from its path in the copy. */
+function nameIn({ folder }: PlacedSite, top: string, path: string): Bytes {
+  if (isInside(top, folder))
+    return decodeName(path.slice(folder === top ? 0 : pathInCopy(top, folder).length + 1));
+  return relativeBytes(folder, pathOnDisk(top, path).toString());
+}
+
+function describeRefs({ refs, target }: SiteOutcome, tips: Step['tips']): string[] {
+  if (!refs) return target.site.part?.movesHead ? [`the repository in ${target.folder}`] : [];
+  const subjectOf = (id: string) => tips.find((tip) => tip.id === id)?.subject;
+  const named = (id: string) => (subjectOf(id) ? `commit "${subjectOf(id)}"` : `commit ${id.slice(0, 7)}`);
+  const { from, to, updates, stashes } = refs;
+  const moved = [...updates].filter(([name]) => !name.startsWith('refs/rescued/'));
+  const isSwitch =
+    from.commit !== null && (from.branch !== to.branch || (!to.branch && from.commit !== to.commit));
+  return [
+    ...(from.commit === null && to.commit !== null ? [`the repository in ${target.folder}`] : []),
+    ...moved.map(([name, { id }]) => `${named(id)} on ${shortName(name)}`),
+    ...stashes.map(({ message }) => `stash "${message}"`),
+    ...(isSwitch && !moved.some(([name]) => name === to.branch)
+      ? [`the checkout of ${to.branch ? shortName(to.branch) : named(to.commit ?? '')}`]
+      : []),
+  ];
+}
+
+function addOutcome(done: Done, outcome: SiteOutcome, { pathOf }: PlacedSite, tips: Step['tips']): void {
+  const { files, refs, warnings = [], target } = outcome;
+  const shown = (name: Bytes) => shownPath(pathOf(name));
+  const removed = new Set(files.removals);
+  for (const step of files.steps.filter(({ path }) => target.site.part?.wants(path))) {
+    const { path, content, onDisk, index } = step;
+    const placedAt = onDisk === 'same' ? undefined : files.names.get(path);
+    const isRestaged = onDisk === 'same' && (index === 'differs' || files.modeChanges.includes(step));
+    if (placedAt !== undefined && placedAt !== path)
+      done.renamed.push({ from: shown(path), to: shown(placedAt) });
+    else if (placedAt !== undefined || isRestaged) done.restored.push(shown(path));
+    else if (!content && removed.has(path)) done.deleted.push(shown(path));
+    else if (!content && onDisk === 'own') done.left.push(shown(path));
+    if (placedAt === path && removed.has(path)) done.replaced.push(shown(path));
+  }
+  done.refs.push(...describeRefs(outcome, tips));
+  done.warnings.push(...(refs?.warnings ?? []), ...warnings);
+  for (const { to } of refs?.renamed ?? []) if (to.startsWith('refs/rescued/')) (done.keptAs ??= []).push(to);
+}
+
+async function restoreSite(request: TakeBack, asked: SiteRequest, worktreeOf?: string): Promise<SiteOutcome> {
+  const { listing, opened, dryRun } = request;
+  const { site, superseded } = await narrowSite(asked);
+  const manifest = { ...opened.manifest, repositories: [site.entry] };
+  const supersedes = {
+    ...opened,
+    manifest: { ...manifest, repositories: [superseded.entry] },
+    sites: [superseded],
+  };
+  const { checkout, folder } = asked;
+  const { options } = listing.copies;
+  if (worktreeOf !== undefined && !dryRun) await freeWorktree(worktreeOf, folder, options);
+  const outcome = await restorePart(
+    { ...opened, manifest, sites: [site] },
+    { into: [folder], supersedes, worktreeOf, dryRun, options },
+  );
+  if (!checkout || !site.part?.movesHead || dryRun) return outcome;
+  if (site.entry.headRef) await quitOperation(checkout);
+  // A rewrite of all history takes the remotes away too.
+  if ((await checkout.git.lines(['remote'])).length === 0)
+    for (const { name, url } of site.entry.history?.remotes ?? [])
+      await checkout.git.attempt(['remote', 'add', '--', name, url]);
+  return outcome;
+}
+
+async function keepEditors({
+  listing: { copies },
+  editors,
+  dryRun,
+}: TakeBack): Promise<FilesResult['unsaved']> {
+  const folder = join(dataFolder(copies.options.git.env), 'unsaved');
+  const kept: FilesResult['unsaved'] = [];
+  for (const { name, path, file } of editors) {
+    const text = await readFile(file);
+    const target = join(folder, `${shortHash(text, 8)}-${basename(name)}`);
+    if (!dryRun)
+      await mkdir(folder, { recursive: true, mode: 0o700 }).then(() =>
+        writeFile(target, text, { mode: 0o600 }),
+      );
+    kept.push({
+      name,
+      file: target,
+      target: path === null ? null : pathOnDisk(copies.identity.top, path).toString(),
+    });
+  }
+  return kept;
+}
+
+export async function takeBack(request: TakeBack, sites: readonly PlacedSite[]): Promise<Done> {
+  const { listing, opened, before, mayReplace, mayRemove, isFilesOnly } = request;
+  const {
+    identity: { top },
+    options,
+  } = listing.copies;
+  const innermostFirst = sites.toSorted((a, b) => b.folder.length - a.folder.length);
+  // A file that the copy has lost must not be taken for one that was not there.
+  const paths = request.paths.filter((path) => !opened.lacking.includes(path));
+  const bySite = groupBy(paths, (path) =>
+    innermostFirst.find(({ folder }) => isInside(folder, pathOnDisk(top, path).toString())),
+  );
+  const done = { ...nothingDone(), warnings: [...opened.damage] };
+
+  const takeBackSite = async (placed: PlacedSite, currentOf: CurrentSite) => {
+    const { site, folder, pathOf } = placed;
+    const isOfSite = (other: { site: string }) => other.site === pathInCopy(top, folder);
+    const [tips, leftAt] = [request.tips.filter(isOfSite), request.heads.find(isOfSite)];
+    const isGone = request.repositories.some((path) => isOfSite({ site: path }));
+    const names = (bySite.get(placed) ?? []).map((path) => nameIn(placed, top, path));
+    if (names.length + tips.length === 0 && !leftAt && !isGone) return;
+    const current = await currentOf(placed);
+    const mayMakeWay = ([name, { sha256 }]: [Bytes, UnpackedFile]) => mayReplace(pathOf(name), sha256);
+    const checkout = Checkout.at(folder, options.git);
+    const asked = {
+      ...{ site, folder, checkout, names, tips, leftAt, isGone, isFilesOnly },
+      current: { ...current, files: new Map([...current.files].filter(mayMakeWay)) },
+      lists: (name: Bytes) => opened.listed.has(pathOf(name)),
+      mayRemove: (name: Bytes) => mayRemove(pathOf(name)),
+    };
+    const main =
+      site.entry.kind === 'worktree' && !checkout && isGone
+        ? sites.find((other) => other.site.entry.folder === site.entry.parent)
+        : undefined;
+    const outcome = await restoreSite(request, asked, main?.folder).catch((error: unknown) => {
+      if (!(error instanceof Refusal) || error.code !== 'OTHER_HISTORY') throw error;
+      done.warnings.push(`The commits of ${folder} did not come back. ${error.message}`);
+      return restoreSite(request, { ...asked, tips: [], leftAt: undefined, isGone: false });
+    });
+    addOutcome(done, outcome, placed, tips);
+  };
+  await withCurrentFiles(request, async (currentOf) => {
+    for (const placed of sites) await takeBackSite(placed, currentOf);
+  });
+  if (before.problem !== undefined && done.renamed.length > 0)
+    done.warnings.unshift(`No copy could be made first, so no work is replaced: ${before.problem}`);
+  return { ...done, unsaved: await keepEditors(request) };
+}
+
+export function describeFiles(copy: Copy, done: Done, dryRun?: boolean): FilesResult {
+  const hasChanged = [done.restored, done.renamed, done.unsaved, done.refs, done.deleted].some(
+    ({ length }) => length > 0,
+  );
+  const outcome = !hasChanged ? 'already-there' : dryRun ? 'planned' : 'restored';
+  return { outcome, copy: copy.name, createdAt: new Date(madeAt(copy)).toISOString(), ...done };
+}
