@@ -42,17 +42,20 @@ export class CheckoutCopies {
     readonly address: DestinationAddress | undefined,
     private readonly surroundings: Surroundings,
     private readonly store?: ClientStore,
+    private readonly lentKey?: Key,
   ) {
     this.local = new LocalHistory(surroundings);
   }
 
+  /** `lentKey` serves where this machine has none, so that copies can be read without putting it here. */
   static async open(
     root: string,
     address: DestinationAddress | undefined,
     surroundings: Surroundings,
     store?: ClientStore,
+    lentKey?: Key,
   ): Promise<CheckoutCopies> {
-    const copies = new CheckoutCopies(root, address, surroundings, store);
+    const copies = new CheckoutCopies(root, address, surroundings, store, lentKey);
     await copies.refresh();
     return copies;
   }
@@ -66,7 +69,7 @@ export class CheckoutCopies {
   async refresh(): Promise<void> {
     const { root, options } = this;
     const key = readKey(options.place).then(
-      (found) => ({ key: found, keyProblem: undefined }),
+      (found) => ({ key: found ?? this.lentKey ?? null, keyProblem: undefined }),
       (keyProblem: Error) => ({ key: null, keyProblem }),
     );
     const [keyFields, destination, where, ownerName] = await Promise.all([
