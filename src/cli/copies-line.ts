@@ -8,7 +8,7 @@ export async function copiesLine(checkout: Checkout): Promise<string> {
   const address = knownAddress(checkout, options);
   const state = isBeingCopied(checkout, options)
     ? 'Safety copies are on.'
-    : `${knownAddress(checkout, options, true) ? 'Only hooks make safety copies now' : 'Safety copies are off'} (run-context start).`;
+    : `${knownAddress(checkout, options, true) ? 'No copier is running' : 'Safety copies are off'} (run-context start).`;
   if (address && address.kind !== 'folder') return `${state} See if work is waiting: run-context status`;
   const folder = address?.where ?? (options.place.losesWork ? (await proposeFolders(options))[0] : undefined);
   if (folder === undefined) return state;

@@ -59,7 +59,8 @@ export async function diffCommand({ operands: [name], values }: Call, io: Consol
   const histories = await historiesAt('.', values, io);
   const listings = await histories.list();
   const { listing, copy } = (await namedCopy(listings, name, values)) ?? (await latestCopy(listings));
-  const only = values.only?.map((path) => pathOption(path, listing));
+  const only =
+    values.only?.map((path) => pathOption(path, listing)) ?? (listing.scope ? [listing.scope] : undefined);
   warnOfFailures(histories, io);
   await withComparison(listing, copy, only, async (comparison) => {
     let patch = bytes``;

@@ -5,8 +5,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { BACKGROUND_JOB } from '../../src/system/variables';
-import { appendToLog, logOf } from '../../src/safety/copying/background';
-import { Presence } from '../../src/safety/checkout/presence';
+import { choose } from '../../src/safety/checkout/whereabouts';
+import { appendToLog, logOf } from '../../src/safety/copying/log';
 import { built } from '../support/built';
 import { cliInProcess } from '../support/cli';
 import { sandbox, scratch, write } from '../support/environment';
@@ -14,7 +14,7 @@ import { isRunning } from '../support/fake-git';
 import { linuxOnly, posixOnly } from '../support/gates';
 import { git } from '../support/git';
 import { filesIn, steps } from '../support/rescue';
-import { backgroundCopiers, commandsIn, copiesIn, inSandbox, read } from '../support/safety';
+import { backgroundCopiers, commandsIn, copiersOf, copiesIn, inSandbox, read } from '../support/safety';
 import { fingerprint } from '../support/trees';
 import { becomes } from '../support/wait';
 
@@ -59,9 +59,9 @@ describe('a background copier', () => {
   );
 
   it('follows worktrees that come and go, logs its copies, and is stopped from any of them', async () => {
-    const { repo, env, machine, history } = inSandbox();
-    const presence = new Presence(repo, { ...process.env, ...env });
-    presence.choose(machine(repo).options.place.facts.declared.safetyCopies.to, true);
+    const { repo, env, options, open, history } = inSandbox();
+    const { identity, address } = await open();
+    choose(identity.folder, options, address);
     const running = cliInProcess(['start', repo], { env: { ...env, [BACKGROUND_JOB]: 'copy' } });
     const [one, two] = ['one', 'two'].map((name) => path.join(repo, '..', name));
     for (const folder of [one, two]) {
@@ -70,10 +70,10 @@ describe('a background copier', () => {
       await becomes(async () => (await history()).some((row) => row.folder === folder), true);
     }
     git.run(repo, 'worktree', 'remove', '--force', one);
-    await becomes(() => new Presence(one, { ...process.env, ...env }).living(), []);
+    await becomes(() => copiersOf({ repo: one, options }), []);
     assert.equal((await cliInProcess(['stop', two], { env })).status, 0);
     assert.equal((await running).status, 0);
-    assert.match(fs.readFileSync(logOf(presence), 'utf8'), /Copied 1 file.*, from \S+two\n/);
+    assert.match(fs.readFileSync(logOf(identity.folder, env), 'utf8'), /Copied 1 file.*, from \S+two\n/);
   });
 
   it('keeps a bounded log', () => {
@@ -96,7 +96,7 @@ describe('a background copier', () => {
       const made = stoppedLater(inSandbox());
       await made.run('start');
       const [pid] = backgroundCopiers(made);
-      const [{ file }] = new Presence(made.repo, made.options.git.env).living();
+      const [{ file }] = copiersOf(made);
       process.kill(pid, 'SIGKILL');
       await becomes(() => isRunning(pid), false);
       const bystander = spawn('cat');
@@ -121,7 +121,7 @@ describe('a background copier', () => {
 
   it('starts with a destination that fails, and says so then and when it is stopped', async () => {
     const { run, fails } = stoppedLater(inSandbox({}, { to: () => __filename }));
-    assert.match(await fails('start'), /No copy was made yet: .* is not a folder\. It keeps trying/);
+    assert.match(await fails('start'), /No copy has reached \S+ yet: .* is not a folder\. It keeps trying/);
     assert.match(await fails('stop'), /Stopped, but the last copy failed: .* is not a folder/);
     assert.match((await run('status')).stdout, /^Can't tell whether your work is safe\.\n.*is not a folder/);
   });
@@ -130,12 +130,15 @@ describe('a background copier', () => {
     const [{ repo }, XDG_DATA_HOME, lasting] = [git.cloned(), scratch(), scratch()];
     const { run, json } = stoppedLater(commandsIn(write(repo, { 'file.txt': 'edit' }), { XDG_DATA_HOME }));
     assert.match((await run()).stdout, /Safety copies are off \(run-context start\)/);
-    assert.match((await run('stop')).stdout, /^No background copier was running here\.\n$/);
+    assert.match(
+      (await run('stop')).stdout,
+      /^No background copier was running here\.\nThe hooks make no more copies here.*\n$/,
+    );
     assert.match(
       await commandsIn(repo, sandbox([lasting])).fails('start'),
       /start needs --to DEST, such as \S+run-context/,
     );
-    assert.match((await run('start')).stdout, /guard against slips, but not against losing the disk/);
+    assert.match((await run('start')).stdout, /can undo a mistake, but are lost with the disk/);
     await run('stop');
     steps(repo, 'reset -q --hard');
     await json('undo');
@@ -185,7 +188,7 @@ describe('the line on copies in the first answer', () => {
     const lineWith = async (to) => (await inSandbox({}, { to: () => to }).run()).stdout;
     assert.match(
       await lineWith('s3://bucket'),
-      /not running \(run-context start\)\. See if work is waiting: run-context status/,
+      /No copier is running \(run-context start\)\. See if work is waiting: run-context status/,
     );
     assert.match(await lineWith(__filename), /Can't tell if work is waiting/);
   });

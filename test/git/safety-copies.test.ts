@@ -196,23 +196,17 @@ describe('a safety copy', () => {
     assert.match((await copy('--max-size', '500kB')).warnings.join(), /The commits.* are not in the rescue/);
   });
 
-  it('says when the work changed after the scan, and is then made again', async () => {
-    const { repo, copier } = inSandbox();
-    const writer = await copier();
+  it('is of one moment, also where the work changed after the scan', async () => {
+    const made = inSandbox();
+    const { repo } = made;
+    const writer = await made.copier();
     write(repo, { gone: 'soon', log: 'one\n' });
     await writer.copyAll({});
     const scanned = { lookedAt: Date.now() - 5, scan: await scanOf(repo) };
     write(repo, { 'file.txt': 'later', log: 'one\ntwo\n' });
     fs.rmSync(path.join(repo, 'gone'));
-    const { uncovered } = await writer.copySoon({ scanned }, true);
-    assert.deepEqual(
-      uncovered.map((gap) => [path.basename(gap.path), gap.kind]),
-      [
-        ['file.txt', 'changed'],
-        ['gone', 'changed'],
-      ],
-    );
-    assert.deepEqual((await writer.copyAll({})).uncovered, []);
+    assert.deepEqual((await writer.copySoon({ scanned }, true)).uncovered, []);
+    assert.deepEqual(stateOf((await restored(made)).repo), stateOf(repo));
   });
 
   it('scans again after a reset that its scan did not see, and so sees the loss', async () => {
@@ -307,7 +301,7 @@ describe('the cost of a copy', () => {
       fs.appendFileSync(path.join(made.repo, 'train.log'), randomBytes(100));
       assert.deepEqual((await writer.copyAll({})).uncovered, []);
     }
-    const { last } = await writer.copies.writer.local.read();
+    const { last } = writer.copies.writerIn(writer.copies.destination).read();
     assert.ok(
       bytesIn(made.kept) - before < 150_000 &&
         last.entries.find((entry) => entry.path === 'train.log').extents.length < 40,
@@ -324,15 +318,14 @@ describe('the cost of a copy', () => {
       [first.uncovered.map(({ kind }) => kind), filesIn((await made.exported()).file)],
       [['waiting'], ['file.txt']],
     );
-    await first.storeWaiting();
+    await writer.copyAll({});
     fs.appendFileSync(path.join(made.repo, 'model.bin'), 'grown');
     const grown = await writer.copySoon({}, true);
     assert.deepEqual(
       [grown.uncovered, filesIn((await made.exported()).file)],
       [[], ['file.txt', 'model.bin']],
     );
-    await grown.storeWaiting();
-    await writer.copySoon({}, true);
+    await writer.copyAll({});
     assert.deepEqual(stateOf((await restored(made)).repo), stateOf(made.repo));
   });
 });
@@ -416,11 +409,11 @@ describe('what a writer could not see or take', () => {
   });
 
   it('names an old version that one file is restored in', async () => {
-    const { repo, copy, json } = inSandbox();
+    const { repo, kept, copy, json } = inSandbox();
     await copy(write(repo, { new: 'one' }));
     await copy(write(repo, { new: 'two' }), '--exclude', 'new');
     assert.match(
-      (await json('restore', '--only', 'new')).warnings.join(),
+      (await json('restore', '--only', 'new', '--from', kept)).warnings.join(),
       /new .* so the copy has it as it was/,
     );
   });
@@ -431,7 +424,10 @@ describe('what a writer could not see or take', () => {
       [fs.appendFileSync, false],
     ]) {
       const source = { path: path.join(write(scratch(), { a: 'first' }), 'a') };
-      const pieces = new PieceWriter([], async () => undefined);
+      const pieces = new PieceWriter(
+        () => undefined,
+        async () => undefined,
+      );
       const add = (...args) => pieces.add(...args).finally(() => change(source.path, 'and more'));
       await withSource(source, async (opened) => {
         assert.equal((await readVersion(source, opened, { add }, undefined)).isTorn, isTorn);

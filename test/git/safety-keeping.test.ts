@@ -150,18 +150,18 @@ describe('a series', () => {
     assert.deepEqual([fs.readdirSync(kept).length, copiesIn(kept).length], [2, 3]);
   });
 
-  it('loses nothing to a crash that emptied the outbox, or to a record that was damaged', async () => {
-    const { repo, kept, copier, copy, machine, next, history } = inSandbox();
+  it('loses nothing to a crash that emptied the state folder, or to a record that was damaged', async () => {
+    const { repo, kept, env, copier, copy, machine, next, history } = inSandbox();
     await copy();
     const writer = await copier();
     fs.renameSync(kept, `${kept}-away`);
     write(repo, { new: 'new' });
     await assert.rejects(writer.copyAll({}));
     fs.renameSync(`${kept}-away`, kept);
-    fs.rmSync(path.join(writer.copies.localFolder, 'outbox'), { recursive: true });
+    fs.rmSync(env.XDG_STATE_HOME, { recursive: true });
     await copy();
     fs.truncateSync(copiesIn(kept).at(-1), 0);
-    assert.equal((await history())[0].problem, 'damaged');
+    assert.equal((await history('--from', kept))[0].problem, 'damaged');
     await machine(repo).copy();
     const other = next();
     await other.json('restore');
@@ -188,8 +188,8 @@ describe('room', () => {
     );
   });
 
-  it('keeps out the largest new file before it takes a pin, and takes a pin only for an edit, with a word', async () => {
-    const { repo, copy, history } = limited('300kB');
+  it('keeps out the largest new file, and never takes the small files of a pin', async () => {
+    const { repo, kept, copy, history } = limited('300kB');
     await copy(write(repo, { 'file.txt': randomBytes(150_000) }));
     steps(repo, 'reset -q --hard');
     const { warnings } = await copy(write(repo, { small: 'small', large: randomBytes(200_000) }));
@@ -198,10 +198,19 @@ describe('room', () => {
       [true, true],
     );
     fs.rmSync(path.join(repo, 'large'));
-    assert.match(
-      (await copy(write(repo, { 'file.txt': randomBytes(200_000) }))).warnings.join(),
-      /1 of the oldest losses can no longer be undone/,
-    );
+    await copy(write(repo, { 'file.txt': randomBytes(200_000) }));
+    const { pinned, complete } = (await history('--from', kept)).at(-1);
+    assert.deepEqual([pinned, complete], [true, true]);
+  });
+
+  it('comes last from the large files of a pin, with a word', async () => {
+    const { repo, copy, json } = limited('2MB');
+    await copy(writeSettled(repo, { model: randomBytes(1.5e6), 'file.txt': 'a line\n'.repeat(30) }, 3600));
+    steps(repo, 'reset -q --hard', 'clean -fq');
+    const { warnings } = await copy(writeSettled(repo, { other: randomBytes(1.5e6) }));
+    assert.match(warnings.join(), /the lost file model can no longer be brought back/);
+    await assert.rejects(json('undo'));
+    assert.match(read(repo, 'file.txt'), /^a line/);
   });
 
   it('is made once a destination says that it is full', async () => {
@@ -217,7 +226,7 @@ describe('room', () => {
     }
   });
 
-  it('never keeps out an edit, and says once that the limit is exceeded', async () => {
+  it('never keeps out an edit, and says once for each place that the limit is exceeded', async () => {
     const { repo, copy, holds } = limited('10kB');
     const warnings = [];
     for (const end of ['one', 'two'])
@@ -226,32 +235,36 @@ describe('room', () => {
       );
     assert.deepEqual(
       [warnings.length, /exceed safetyCopies\.maxTotal/.test(warnings), await holds('two')],
-      [1, true, true],
+      [2, true, true],
     );
   });
 
-  it("comes from another series only if it is the same owner's and has been idle for a week, and never from its way back", async () => {
+  it("comes from another checkout only if it is the same owner's and its work is safe elsewhere", async () => {
     const made = limited('500kB', { RUN_CONTEXT_OWNER: 'alice' });
     for (let count = 0; count < 3; count++) await made.copy(write(made.repo, { data: randomBytes(140_000) }));
     const newest = (await made.history())[0].name;
-    const copiesLeftAfter = async (days, variables) => {
+    const afterOther = async (variables) => {
       const other = made.next(variables);
-      const { complete } = await later(days * DAY, () =>
+      const { complete } = await later(400 * DAY, () =>
         other.copy(write(other.repo, { theirs: randomBytes(250_000) })),
       );
-      return [complete, (await made.history()).filter(({ series }) => newest.endsWith(series)).length];
+      const left = await made.history('--from', made.kept);
+      return [complete, left.filter(({ series }) => newest.endsWith(series)).length];
     };
-    assert.deepEqual(await copiesLeftAfter(40, { RUN_CONTEXT_OWNER: 'bob' }), [true, 3]);
-    assert.deepEqual(await copiesLeftAfter(6, {}), [false, 3]);
-    assert.deepEqual(await copiesLeftAfter(8, {}), [true, 1]);
-    assert.deepEqual(await copiesLeftAfter(400, {}), [false, 1]);
+    assert.deepEqual(await afterOther({ RUN_CONTEXT_OWNER: 'bob' }), [true, 3]);
+    await made.next().json('forget', newest, '--keep');
+    assert.deepEqual(await afterOther({}), [false, 3]);
+    steps(made.repo, 'add -A', 'commit -qm done', 'push -q');
+    await made.copy();
+    const [complete, left] = await afterOther({});
+    assert.deepEqual([complete, left < 3], [true, true]);
   });
 });
 
 describe('history', () => {
   it('says when, where, on which branch, what changed and what was lost', async () => {
     const { repo, run, copy, history, json } = inSandbox({}, { variables: { RUN_CONTEXT_OWNER: 'Alice' } });
-    assert.match((await run('history')).stdout, /^There are no safety copies of this workspace/);
+    assert.match((await run('history')).stdout, /^There are no safety copies of this project/);
     steps(repo, 'switch -qc topic');
     await copy(write(repo, { a: 'a', b: 'b', c: 'c' }));
     steps(repo, 'checkout -q file.txt');
@@ -274,7 +287,7 @@ describe('history', () => {
     );
     assert.match(
       (await run('history')).stdout,
-      /\n\S+ {2}\w+ \d\d:\d\d:\d\d UTC {2}Claude.* · \S+widget · topic {2}file\.txt, a and 2 more; then lost file\.txt\n$/,
+      /^\S+widget, on topic\n.*\n\w{7} {2}\d\d:\d\d:\d\d {2}file\.txt, a and 2 more {2}then lost file\.txt\n$/,
     );
     assert.deepEqual(await json('restore', '--list'), await json('history', '--all'));
   });
@@ -301,7 +314,7 @@ describe('history', () => {
     for (const text of ['one', 'two', 'three']) await copy(write(repo, { 'file.txt': text }));
     const later = gzipSync('{ "format": 3 }\n');
     write(path.dirname(copiesIn(kept)[0]), { [namePart('copy', '20990101T000000000Z', later).file]: later });
-    const listing = await Listing.read(await open());
+    const listing = await Listing.ofDestination(await open());
     const times = rowTimes(listing.series[0]).sort();
     const rows = await rowsOf(listing, listing.series, { times: new Set(times.slice(-2)) });
     assert.deepEqual([times.length, rows.map(({ copy }) => copy.problem)], [4, ['damaged', undefined]]);
@@ -312,21 +325,21 @@ describe('history', () => {
     await copy(
       write(repo, Object.fromEntries(Array.from({ length: 30 }, (_, index) => [index, String(index)]))),
     );
-    const listing = await Listing.read(await open());
+    const listing = await Listing.ofDestination(await open());
     const { destination } = listing.copies;
     const get = destination.get.bind(destination);
     destination.get = (names) =>
       names[0].endsWith('.piece') ? Promise.reject(new Error('Away')) : get(names);
     await assert.rejects(rowsOf(listing, listing.series, { path: '1' }), /Away/);
     for (const piece of partsIn(kept, '.piece')) fs.rmSync(piece);
-    assert.deepEqual(await history('1'), []);
+    assert.deepEqual(await history('1', '--from', kept), []);
     assert.throws(() => whenDamaged([])(new Error('Away')), /Away/);
   });
 
-  it('needs a destination', async () =>
+  it('needs no destination', async () =>
     assert.match(
-      await commandsIn(scratch(), { XDG_DATA_HOME: scratch() }).fails('history'),
-      /No destination is known/,
+      (await commandsIn(scratch(), { XDG_DATA_HOME: scratch() }).run('history')).stdout,
+      /no safety copies of this project in this machine's history/,
     ));
 });
 
@@ -433,7 +446,7 @@ describe('copies that c17d4a7 wrote', () => {
   }
 
   it("to the user's computer are listed and opened, with their unsaved editors", async () => {
-    const listing = await Listing.read(
+    const listing = await Listing.ofDestination(
       await inSandbox().open(COMPUTER, clientStore(new Map(Object.entries(oldCopies.computer)))),
     );
     const [newer] = await listing.copiesOf(listing.series[0]);

@@ -6,6 +6,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { bundleCommand } from '../../scripts/lib/build';
+import { foldersAt } from '../../src/safety/checkout/known-folders';
 import { addressFor, offerKey, shouldOffer } from '../../src/safety/copying/consent';
 import { CopyScheduler } from '../../src/safety/copying/scheduler';
 import { Key } from '../../src/safety/store/key';
@@ -16,7 +17,15 @@ import { cliInProcess } from '../support/cli';
 import { sandbox, scratch, write } from '../support/environment';
 import { posixOnly, withMounts } from '../support/gates';
 import { filesIn, optionsFor, steps } from '../support/rescue';
-import { clientStore, COMPUTER, copiesIn, inSandbox, whileWatching, writeSettled } from '../support/safety';
+import {
+  clientStore,
+  COMPUTER,
+  copiesIn,
+  inSandbox,
+  ownFolders,
+  whileWatching,
+  writeSettled,
+} from '../support/safety';
 import { becomes } from '../support/wait';
 
 const changedLast = async ({ history }) => (await history())[0]?.changed;
@@ -120,14 +129,10 @@ describe('rescue --watch', () => {
       currentScan: async () => undefined,
     };
     for (const start of [
-      () =>
-        new WatchedCheckout(
-          { root, address, role: 'watch', choices: {}, probe: async () => options, ...listener },
-          options,
-        ),
+      () => WatchedCheckout.start({ root, address, role: 'watch', probe: async () => options, ...listener }),
       () => new WindowCopies(() => inputs, listener),
     ]) {
-      const copier = start();
+      const copier = await start();
       try {
         copier.configure?.();
         for (const text of ['one', 'two']) {
@@ -210,11 +215,13 @@ describe('the scheduler', () => {
     const copier = await inSandbox().copier();
     const [states, gate, { destination }] = [[], new EventTarget(), copier.copies];
     const [released, put] = [once(gate, 'open'), destination.put.bind(destination)];
-    destination.put = (...args) => released.then(() => put(...args));
+    let isHung = false;
+    destination.put = (...args) => ((isHung = true), released.then(() => put(...args)));
     schedule(copier, { onStatus: ({ state }) => states.push(state), slowAfterMs: 1 });
-    await becomes(() => states, ['slow']);
+    await becomes(() => [isHung, scheduler.status.state], [true, 'slow']);
+    assert.equal(states.includes('current'), false);
     gate.dispatchEvent(new Event('open'));
-    await becomes(() => states, ['slow', 'current']);
+    await becomes(() => scheduler.status.state, 'current');
   });
 
   it('finds with a sweep an edit that no event reported, and a destination that has gone', async () => {
@@ -253,7 +260,7 @@ describe('the scheduler', () => {
     const copier = await inSandbox().copier(COMPUTER, clientStore());
     copier.copies.destination.flushMs = 3_600_000;
     await schedule(copier).copyNow();
-    assert.deepEqual(await scheduler.copyNow(), { state: 'pending' });
+    assert.deepEqual(await scheduler.copyNow(), { state: 'pending', dueAt: undefined });
   });
 
   it("copies before a deadline, whatever the destination's pace", async () => {
@@ -297,7 +304,7 @@ describe('a destination that takes one write in a while', () => {
     const { destination } = writing.copies;
     const put = destination.put.bind(destination);
     let restMs;
-    destination.put = (...groups) => ((restMs ??= asking.restMs()), put(...groups));
+    destination.put = (...groups) => ((restMs ??= asking.mirror.restMs()), put(...groups));
     await writing.copySoon({}, false);
     assert.ok((await restMs) > 0);
   });
@@ -398,17 +405,18 @@ describe("a window's copies", () => {
   });
 
   it("give an agent's hook their destination, until they are turned off", async () => {
-    const [{ repo, remote, kept }, XDG_STATE_HOME] = [inSandbox(), scratch()];
-    const window = open(repo, { ...sandbox([remote, kept], { safetyCopies: { to: kept } }), XDG_STATE_HOME });
+    const [{ repo, remote, kept }, folders] = [inSandbox(), ownFolders()];
+    const window = open(repo, { ...sandbox([remote, kept], { safetyCopies: { to: kept } }), ...folders });
     await isCurrent(window);
     const copiesAfterHook = async (name) => {
       const input = JSON.stringify({ cwd: write(repo, { [name]: '' }) });
-      await cliInProcess(['rescue', '--hook', 'claude'], { env: { XDG_STATE_HOME }, input });
+      await cliInProcess(['rescue', '--hook', 'claude'], { env: folders, input });
       return copiesIn(kept).length;
     };
     assert.equal(await copiesAfterHook('one'), 2);
     window.inputs.address = undefined;
     window.copies.configure();
+    await becomes(() => foldersAt(repo, folders)[0].chosen.isOn, false);
     assert.equal(await copiesAfterHook('two'), 2);
   });
 

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseMoment } from '../../src/safety/history/moment';
-import { freshLossAt } from '../../src/safety/history/unrestored';
+import { freshLoss } from '../../src/safety/history/unrestored';
 import { cliInProcess } from '../support/cli';
 import { write } from '../support/environment';
 import { posixOnly } from '../support/gates';
@@ -101,7 +101,7 @@ describe('a loss', () => {
       const made = await withWork();
       await act(made, actions);
       await made.copy();
-      assert.deepEqual([await lostIn(made), await freshLossAt(await made.open())], [[], undefined]);
+      assert.deepEqual([await lostIn(made), await freshLoss(await made.open())], [[], undefined]);
     });
   }
 
@@ -123,7 +123,7 @@ describe('a loss', () => {
     'a reverted edit, with another committed in its place': [
       ['checkout -q b', (repo) => write(repo, { b: 'x' }), 'commit -qm x b'],
       ['b'],
-      { b: LONG },
+      { b: 'x', 'b.rescued': LONG },
     ],
     'a deleted branch that changed a file which is edited': [
       ['switch -q main', (repo) => write(repo, { a: 'tweak' }), (_, made) => made.copy(), 'branch -qD topic'],
@@ -165,14 +165,14 @@ describe('a loss', () => {
           ['planned', wiped],
         );
         await made.copy();
-        assert.deepEqual([await lostIn(made), (await freshLossAt(await made.open())) > 0], [lost, true]);
+        assert.deepEqual(await lostIn(made), lost);
         await made.json('undo');
       } finally {
         Date.now = real;
       }
       for (const [name, text] of Object.entries(filesAfter ?? {})) assert.equal(read(made.repo, name), text);
       if (!filesAfter) assert.deepEqual(stateOf(made.repo), before);
-      assert.equal(await freshLossAt(await made.open()), undefined);
+      assert.equal(await freshLoss(await made.open()), undefined);
       assert.match(await made.fails('undo'), /no loss to undo/);
     });
   }
@@ -194,14 +194,14 @@ describe('a loss', () => {
       await made.copy((remove(made.repo, name), made.repo));
     };
     await makeAndDelete('first');
-    assert.equal(await freshLossAt(await made.open()), undefined);
+    assert.equal(await freshLoss(await made.open()), undefined);
     await later(MINUTE, async () => {
       steps(made.repo, 'reset -q --hard', 'clean -fq');
       for (let count = 0; count < 6; count++) await makeAndDelete(`scratch-${count}`);
       const { stdout } = await made.run('undo');
       assert.match(
         stdout,
-        /^Brought back b and new\.txt from.*\nscratch-5 was lost .*: run-context undo \S+\n[^]*And 2 more losses/,
+        /^Brought back b and new\.txt from.*\n.*\nscratch-5 was lost .*: run-context undo \S+\n[^]*And 2 more losses/,
       );
       assert.deepEqual((await made.json('undo')).restored, ['scratch-5']);
     });
@@ -280,7 +280,7 @@ describe('undo', () => {
       [['reset -q --hard HEAD~', 'commit -q --allow-empty -m later'], /on rescued\/topic$/],
       [
         ['reset -q --hard HEAD~', 'commit -q --allow-empty -m later', 'branch rescued/topic'],
-        /on rescued-\w+$/,
+        /on rescued\/rescued\/topic$/,
       ],
     ];
     for (const [lines, name] of ENDS) {
@@ -292,15 +292,14 @@ describe('undo', () => {
     }
   });
 
-  it('brings back the files of a repository that was deleted whole, and says how to get its commits', async () => {
-    const { repo, copy, run } = inSandbox();
-    await copy((git.create(write(path.join(repo, 'inner'), { a: '' })), write(repo, { 'inner/new': 'new' })));
+  it('brings back an inner repository that was deleted whole', async () => {
+    const { repo, copy, json } = inSandbox();
+    const inner = write(git.create(write(path.join(repo, 'inner'), { a: '' })), { new: 'new' });
+    const before = stateOf(inner);
+    await copy();
     remove(repo, 'inner');
-    const { status, stdout } = await run('undo');
-    assert.deepEqual(
-      [status, read(repo, 'inner/new'), /is no repository any more.*restore \S+ --beside/.test(stdout)],
-      [1, 'new', true],
-    );
+    await json('undo');
+    assert.deepEqual(stateOf(inner), before);
   });
 
   it('gives back the text of an editor that was closed unsaved, and says when the work is back already', async () => {
@@ -309,7 +308,7 @@ describe('undo', () => {
     const { copy: named } = await writer.copyAll({
       unsaved: { window: '', editors: [{ name: 'Untitled-1', text: 'an idea' }] },
     });
-    assert.match(await fails('undo', named.name), /Nothing was lost after/);
+    assert.match(await fails('undo', named.name), /No change is known that followed/);
     await writer.copyAll({ unsaved: { window: '', editors: [] } });
     const [, file] = /The unsaved text of Untitled-1 is in (.*)/.exec((await run('undo')).stdout);
     assert.equal(fs.readFileSync(file, 'utf8'), 'an idea');
@@ -336,7 +335,7 @@ describe('one file from a copy', () => {
       );
       assert.match(
         (await run('restore', '--at', '20m', '--only', 'f.js')).stdout,
-        /^Brought back f\.js.*\nTo take that back: run-context undo\n$/,
+        /^Brought back f\.js.*\nTo take that back: run-context undo \w{7}\n$/,
       );
       assert.deepEqual([read(repo, 'f.js'), read(repo, 'file.txt')], ['worked\n', 'other']);
       await json('undo');
@@ -368,7 +367,7 @@ describe('one file from a copy', () => {
     },
   );
 
-  it('goes beside a file that no copy may hold, and beside a database that has a log', async () => {
+  it('goes beside a database that has a log, and beside a file that no copy may hold', async () => {
     const { repo, copy, json, kept } = inSandbox();
     const { output } = await copy(
       write(repo, { '.env': 'old', 'app.db': 'old', 'app.db-wal': 'old log' }),
@@ -377,10 +376,10 @@ describe('one file from a copy', () => {
     );
     write(repo, { '.env': 'new', 'app.db': 'new', 'file.txt': 'new' });
     await json('restore', output, '--only', '.env', '--only', 'app.db');
-    const names = ['.env', '.env.rescued', 'app.db', 'app.db.rescued', 'app.db.rescued-wal'];
+    const names = ['.env', 'app.db', 'app.db.rescued', 'app.db.rescued-wal'];
     assert.deepEqual(
       names.map((name) => read(repo, name)),
-      ['new', 'old', 'new', 'old', 'old log'],
+      ['old', 'new', 'old', 'old log'],
     );
 
     const forbidden = {
@@ -467,7 +466,7 @@ describe('diff', () => {
     const behind = made.next();
     git.commit(made.repo, 'pushed later', { a: 'pushed' });
     steps(made.repo, 'push -q');
-    assert.match(await behind.fails('diff'), /has no copy of this workspace/);
+    assert.match(await behind.fails('diff'), /no copy of this project/);
     await made.copy(write(made.repo, { new: 'new' }));
     const { stdout, stderr } = await behind.run('diff');
     assert.deepEqual(

@@ -8,6 +8,8 @@ import { summarize } from '../../src/rescue/restore/restore';
 import { Listing } from '../../src/safety/history/listing';
 import { wayBackOf } from '../../src/safety/history/offers';
 import { unrestoredWork } from '../../src/safety/history/unrestored';
+import { saveFolder } from '../../src/safety/checkout/known-folders';
+import { shortId } from '../../src/safety/store/names';
 import { Presence } from '../../src/safety/checkout/presence';
 import { built } from '../support/built';
 import { scratch, write } from '../support/environment';
@@ -18,7 +20,7 @@ import { stateOf, steps } from '../support/rescue';
 import { copiesIn, inSandbox, later, MINUTE, partsIn, read } from '../support/safety';
 
 const offersIn = async ({ open }) =>
-  (await unrestoredWork(await Listing.read(await open()))).map(({ name }) => name);
+  (await unrestoredWork(await Listing.ofDestination(await open()))).map(({ name }) => name);
 const tearDown = (repo) =>
   fs
     .readdirSync(repo)
@@ -47,7 +49,9 @@ describe('the way back', () => {
     await made.copy();
     const [copied, fresh] = [made.next(), made.next()];
     write(copied.repo, { 'file.txt': 'edit' });
-    new Presence(made.repo, fresh.options.git.env).announce('window');
+    const { folder } = (await made.machine(made.repo, fresh.env).open()).identity;
+    saveFolder(folder, fresh.options.git.env);
+    new Presence(folder, fresh.options.git.env).announce('window');
     assert.deepEqual([await offersIn(copied), await offersIn(fresh)], [[], []]);
   });
 
@@ -62,7 +66,7 @@ describe('the way back', () => {
     assert.deepEqual([await offersIn(behindProxy), await offersIn(unrelated)], [[output], []]);
     assert.match(
       await behindProxy.fails('restore'),
-      /has no copy of this workspace\. Find one with history --all/,
+      /no copy of this project in \S+ Find one with history --all/,
     );
   });
 
@@ -119,7 +123,7 @@ describe('the way back', () => {
     await made.copy();
     assert.match(
       (await made.next().run('restore')).stdout,
-      new RegExp(`file\\.txt was lost .*undo ${output}`),
+      new RegExp(`file\\.txt was lost .*undo ${shortId(output)}`),
     );
   });
 
@@ -167,7 +171,7 @@ describe('the way back', () => {
     const fresh = made.next();
     assert.match(
       (await fresh.run('restore', '--from', made.kept)).stdout,
-      new RegExp(`file\\.txt was lost .*: run-context undo ${output} --from `),
+      new RegExp(`file\\.txt was lost .*: run-context undo ${shortId(output)} --from `),
     );
     await fresh.json('undo', output);
     assert.deepEqual(
@@ -192,13 +196,13 @@ describe('the way back', () => {
     await made.copy();
     steps(made.repo, 'commit -qam done', 'push -q');
     await made.copy();
-    const listing = await Listing.read(await made.open());
+    const listing = await Listing.ofDestination(await made.open());
     assert.equal(await wayBackOf(listing, listing.series[0]), undefined);
   });
 
   it('is summed up for the question before a restore', async () => {
     const made = inSandbox();
-    const [{ output }, listing] = [await made.copy(), await Listing.read(await made.open())];
+    const [{ output }, listing] = [await made.copy(), await Listing.ofDestination(await made.open())];
     const { branch, counts } = await listing.open(await listing.require(output), summarize);
     assert.deepEqual([branch, counts.files], ['main', 1]);
   });
@@ -279,7 +283,7 @@ describe('the way back', () => {
     const into = path.join(scratch(), 'new');
     await made.json('restore', '--into', into);
     assert.deepEqual(stateOf(into), stateOf(made.repo));
-    assert.match(await made.fails('restore', '--into', git.create()), /no copy of this workspace/);
+    assert.match(await made.fails('restore', '--into', git.create()), /no copy of this project/);
     await made.copy(git.create());
     assert.match(await made.fails('restore', '--into', scratch()), /restore NAME --from DEST/);
   });

@@ -3,14 +3,17 @@ import { Key } from '../../src/safety/store/key';
 import { simulate } from '../support/simulation';
 import { prepared } from '../support/tools';
 
-const RUNS = Number(MACHINE_ENV.SEQUENCES ?? (prepared.stress ? 600 : 120));
+/** Half are in plain folders, which start no git and so cost least. */
+const SEQUENCES = Number(MACHINE_ENV.SEQUENCES ?? (prepared.stress ? 40 : 12));
 
-describe('owners, checkouts and writers that edit, wipe, restore and die', function () {
+describe('two owners who edit, wipe, move, restore and die', function () {
   this.timeout(0);
-  it('lose nothing that was called copied, and get their own work back', () => simulate(RUNS));
+  it('lose nothing in plain folders', () => simulate(SEQUENCES / 2, {}));
 
-  it('do the same with keys', async () => {
-    const keys = await Promise.all([0, 1].map(async () => Key.parse(await Key.generate(), 'It')));
-    await simulate(RUNS / 8, keys);
+  it('lose nothing in clones', () => simulate(SEQUENCES / 4, { usesGit: true }));
+
+  it('lose nothing with keys', async () => {
+    const keys = await Promise.all([0, 1].map(() => Key.generate()));
+    await simulate(SEQUENCES / 4, { usesGit: true, keys });
   });
 });

@@ -2,10 +2,13 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
+import { MACHINE_ENV } from '../../scripts/lib/tools';
 import { cliInProcess } from '../support/cli';
 import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
+import { onLaptop } from '../support/laptop';
 import { randomStep, takeStep } from '../support/random-work';
 import { inSandbox } from '../support/safety';
 import { prepared } from '../support/tools';
@@ -94,6 +97,54 @@ describe('any destructive command after the tool hook', function () {
         },
       ),
       { numRuns: prepared.stress ? 100 : 12, endOnFailure: true },
+    ),
+  );
+});
+
+const COMMANDS = [
+  ...DESTRUCTIVE.filter((command) => !command.startsWith('git switch')),
+  'sed -i.bak s/text/TEXT/ file.txt',
+  'mkdir -p made/deep && seq 30 >made/deep/new && echo more >>file.txt',
+  'mv file.txt moved.txt',
+  'git mv file.txt moved.txt',
+  'chmod +x file.txt',
+  'rm -rf a && ln -s file.txt a',
+  'rm file.txt && mkdir file.txt && echo inner >file.txt/inner',
+  'git add -A',
+  'git add -A && git commit -qm all',
+  'git commit -qa --amend -m other',
+  'git reset -q --soft HEAD~',
+  'git stash -qu',
+  'git stash pop -q',
+  'git switch -qc side',
+  'git checkout -qf origin/main',
+  'git merge -q topic',
+  'git revert --no-edit HEAD',
+];
+
+describe('any command after the tool hook', function () {
+  this.timeout(600_000);
+  posixOnly('needs a shell')('is taken back by its id, and so is that undo', () =>
+    fc.assert(
+      fc.asyncProperty(
+        work,
+        fc.array(fc.constantFrom(...COMMANDS), { minLength: 1, maxLength: 2 }),
+        async (steps, commands) => {
+          const laptop = onLaptop(git.cloned().repo);
+          const { repo, agent, json } = laptop;
+          for (const step of steps) takeStep(repo, step);
+          const command = commands.map((one) => `(${one}) || :`).join('; ');
+          const before = fingerprint(repo, { skipGit: true });
+          await agent(command);
+          const after = fingerprint(repo, { skipGit: true });
+          fc.pre(!isDeepStrictEqual(before, after));
+          const undone = await json('undo', await laptop.idBefore(command));
+          assert.deepEqual(fingerprint(repo, { skipGit: true }), before);
+          await json('undo', undone.before);
+          assert.deepEqual(fingerprint(repo, { skipGit: true }), after);
+        },
+      ),
+      { numRuns: Number(MACHINE_ENV.SEQUENCES ?? (prepared.stress ? 100 : 15)), endOnFailure: true },
     ),
   );
 });

@@ -47,14 +47,15 @@ export async function later(ms, action) {
 export const MINUTE = 60_000;
 export const DAY = 24 * 60 * MINUTE;
 
-/** The commands, as someone in `folder` would run them. */
-export function commandsIn(folder, env) {
+/** The commands, as someone in `folder` would run them. With `to`, `exported` and `holds` read that destination alone. */
+export function commandsIn(folder, env, to = undefined) {
+  const from = (args) => (to === undefined || args.includes('--from') ? args : [...args, '--from', to]);
   const run = (...args) => cliInProcess(args, { env, cwd: folder });
   const json = (...args) => cliJson(args, { env, cwd: folder });
   /** A copy as an unpacked rescue file. With no name, the one that a restore would take. */
   const exported = async (...name) => {
     const file = path.join(scratch('export'), 'copy.tar.gz');
-    await json('restore', ...name, '--output', file);
+    await json('restore', ...from(name), '--output', file);
     return { file, ...unpack(file) };
   };
   const history = async (...args) => (await json('history', ...args)).copies;
@@ -71,7 +72,7 @@ export function commandsIn(folder, env) {
     },
     /** Whether any copy has this text. */
     async holds(text) {
-      for (const { name } of (await history('--all')).reverse()) {
+      for (const { name } of (await history(...from(['--all']))).reverse()) {
         const { folder: unpacked, read } = await exported(name);
         if (
           Object.keys(fingerprint(unpacked)).some(
@@ -95,7 +96,8 @@ export const ownFolders = () => ({ XDG_STATE_HOME: scratch('state'), XDG_DATA_HO
 /** A clone with one edit, in a sandbox that keeps only its remote and the folder `kept`, where its copies go. */
 export function inSandbox(files = {}, { to = (kept) => kept, settings = {}, variables = {} } = {}) {
   const [{ repo, remote }, kept] = [git.cloned(files), scratch('kept')];
-  const config = sandbox([remote, kept], { safetyCopies: { to: to(kept), ...settings } });
+  const destination = to(kept);
+  const config = sandbox([remote, kept], { safetyCopies: { to: destination, ...settings } });
   /** Each machine has a state folder and a local history of its own. */
   const machine = (folder, more = {}) => {
     const env = { ...config, ...ownFolders(), ...variables, ...more };
@@ -110,7 +112,7 @@ export function inSandbox(files = {}, { to = (kept) => kept, settings = {}, vari
       local: localHistoryFolder(env),
       open,
       copier: async (...where) => new Copier(await open(...where)),
-      ...commandsIn(folder, env),
+      ...commandsIn(folder, env, destination),
     };
   };
   write(repo, { 'file.txt': 'edit' });
@@ -131,11 +133,13 @@ export async function whileWatching({ repo, env }, action) {
   assert.equal((await running).status, 0, running.result.stderr);
 }
 
+/** The windows, watchers and background copiers that are at work on a checkout. */
+export const copiersOf = ({ repo, options }) =>
+  foldersAt(repo, options.git.env).flatMap((folder) => new Presence(folder, options.git.env).living());
+
 /** The process ids of a checkout's background copiers. */
-export const backgroundCopiers = ({ repo, options }) =>
-  foldersAt(repo, options.git.env)
-    .flatMap((folder) => new Presence(folder, options.git.env).living())
-    .map(({ file }) => Number(path.basename(file).split('-')[1]));
+export const backgroundCopiers = (machine) =>
+  copiersOf(machine).map(({ file }) => Number(path.basename(file).split('-')[1]));
 
 export function bareRepositoryIn(folder) {
   git.run(folder, 'init', '-q', '--bare', 'safe.git');

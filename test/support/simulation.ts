@@ -1,417 +1,305 @@
-// Drives the real store, retention and choosing over a destination, ledgers and clocks in memory.
+// Drives the real commands on real folders. Only the clock and the failures of disks and destinations are made up.
 import assert from 'node:assert/strict';
-import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
+import { MACHINE_ENV } from '../../scripts/lib/tools';
 import { DestinationFull } from '../../src/safety/destinations/destination';
+import { FolderDestination } from '../../src/safety/destinations/folder';
 import { Listing } from '../../src/safety/history/listing';
-import { chooseSeries, wayBackOf } from '../../src/safety/history/offers';
-import { lossBetween, pinOn, vanishedFiles, wayBackAfter } from '../../src/safety/steps/losses';
-import { readRuns } from '../../src/safety/store/assemble';
-import { readableOf } from '../../src/safety/store/content';
-import { emptyLedger, isStoredIn, partsIn } from '../../src/safety/store/ledger';
-import { settledId } from '../../src/safety/store/names';
-import { SeriesWriter } from '../../src/safety/store/series-writer';
+import { CheckoutCopies } from '../../src/safety/checkout/copies';
+import { cliInProcess } from './cli';
+import { configured, scratch, write } from './environment';
+import { git } from './git';
+import { lines, onLaptop } from './laptop';
+import { DAY, MINUTE, ownFolders, partsIn } from './safety';
+import { fingerprint } from './trees';
 
-const [MINUTE, DAY] = [60_000, 86_400_000];
-const MAX_TOTAL = 30_000;
-const hex = (text, digits) => createHash('sha256').update(text).digest('hex').slice(0, digits);
+/** Each version of a file is made of lines with a word of its own, by which it is found again. */
+const wordsIn = (text) => new Set(text.match(/(work|secret)-\d+-/g));
+const filesOf = (repo) => fingerprint(repo, { skipGit: true });
+const wordsOnDisk = (repo) =>
+  wordsIn(
+    Object.keys(filesOf(repo))
+      .map((name) => fs.readFileSync(path.join(repo, name), 'utf8'))
+      .join(),
+  );
 
-class Outage extends Error {}
-
-class MemoryDestination {
-  label = 'memory';
-  files = new Map();
-  /** The faults to come: a capacity, the number of calls until one fails, and whether the next write is lost. */
-  capacity = Infinity;
-  failsIn = Infinity;
-  losesWrite = false;
-  lost = new Set();
-
-  call() {
-    if (this.failsIn-- === 0) throw new Outage();
+/** Makes folders fail as `faults` says. Gives the function that ends that. */
+function withFaults(faults, kept) {
+  const { prototype } = FolderDestination;
+  const real = { list: prototype.list, put: prototype.put, remove: prototype.remove };
+  for (const [name, call] of Object.entries(real)) {
+    prototype[name] = async function (...args) {
+      const isKept = this.folder === kept;
+      if (faults.areOff) return call.apply(this, args);
+      if (isKept && faults.hang) await (faults.onHang?.(), faults.hang);
+      if (isKept && faults.failsIn-- === 0) throw new Error('The destination is away');
+      if (name === 'put' && !isKept && faults.diskFullIn-- === 0)
+        throw new DestinationFull('The disk is full');
+      if (name === 'put' && isKept && faults.losesWriteIn-- === 0) return undefined;
+      return call.apply(this, args);
+    };
   }
-  async freeBytes() {
-    return [...this.files.values()].reduce((free, { length }) => free - length, this.capacity);
-  }
-  async list(prefix) {
-    this.call();
-    return [...this.files]
-      .filter(([name]) => name.startsWith(prefix))
-      .map(([name, { length }]) => ({ name, bytes: length, stamp: '' }));
-  }
-  async get(names) {
-    return new Map(names.filter((name) => this.files.has(name)).map((name) => [name, this.files.get(name)]));
-  }
-  async put(...groups) {
-    for (const [name, data] of groups.flatMap((group) => [...group])) {
-      this.call();
-      if (!this.files.has(name) && data.length > (await this.freeBytes())) throw new DestinationFull();
-      if (this.losesWrite) this.lost.add(name);
-      else this.lost.delete(name);
-      if (!this.losesWrite) this.files.set(name, data);
-      this.losesWrite = false;
-    }
-  }
-  async remove(names) {
-    for (const name of names) {
-      this.call();
-      this.files.delete(name);
-    }
-  }
-}
-
-/** The ledger and outbox that the writers of one machine share. */
-function memoryStore(series) {
-  const [outbox, store] = [new Map(), { text: JSON.stringify(emptyLedger(series)) }];
-  return Object.assign(store, {
-    read: async () => JSON.parse(store.text),
-    async update(change) {
-      const ledger = JSON.parse(store.text);
-      const result = await change(ledger);
-      store.text = JSON.stringify(ledger);
-      return result;
-    },
-    exclusively: (_, action) => action(),
-    isBusyWith: async () => false,
-    hold: async (file, stored) => void outbox.set(file, stored),
-    take: async (file) => outbox.get(file) ?? null,
-  });
+  return () => Object.assign(prototype, real);
 }
 
 class World {
-  destination = new MemoryDestination();
-  now = Date.UTC(2027, 0, 1);
-  skew = 0;
+  kept = scratch('kept');
+  faults = { failsIn: -1, diskFullIn: -1, losesWriteIn: -1 };
+  aheadMs = 0;
   made = 0;
-  pushed = new Set();
-  checkouts = [];
-  /** The contents of each copy that has been read, by the files that it was read from. */
-  contents = new Map();
+  /** The words of the work that was ever called copied, and of what was committed. */
+  owed = new Set();
+  committed = new Set();
+  /** The words in each copy that has been read. */
+  read = new Map();
 
-  constructor(keys) {
+  constructor({ usesGit, keys }) {
+    this.remote = usesGit ? git.cloned().remote : undefined;
     this.keys = keys;
-    this.living = [0, 0, 1].map((owner) => this.newCheckout(owner));
+    this.machines = [0, 1].map((owner) => this.newMachine(owner));
   }
 
-  newCheckout(owner) {
-    const key = this.keys?.[owner] ?? null;
-    const series = {
-      owner: key ? `k${key.tags('owner', 12)[0]}` : `o${hex(`${owner}`, 12)}`,
-      workspace: hex('', 16),
-      id: hex(`${this.made++}`, 12),
-    };
-    // `owed` is the content that was called copied, and that nothing has released since.
-    const checkout = {
-      owner,
-      key,
-      series,
-      skew: 0,
-      files: new Map(),
-      local: memoryStore(series),
-      owed: new Map(),
-      edited: new Set(),
-      captured: new Set(),
-    };
-    this.checkouts.push(checkout);
-    return checkout;
-  }
-
-  writerOf({ key, local, series }) {
-    return new SeriesWriter(this.destination, key, local, series.id);
-  }
-
-  listingFor(checkout) {
-    const { series, key } = checkout;
-    const identity = {
-      top: __filename,
-      owners: [series.owner],
-      workspaces: [series.workspace],
-      repository: series.id,
-    };
-    return Listing.read({
-      destination: this.destination,
-      writer: this.writerOf(checkout),
-      key,
-      identity,
-      root: __dirname,
+  newMachine(owner) {
+    const config = configured({
+      persistentPaths: [path.dirname(this.kept)],
+      safetyCopies: { to: this.kept, owner: `owner-${owner}` },
     });
+    const env = { ...config, ...ownFolders(), RUN_CONTEXT_KEY: this.keys?.[owner] ?? '' };
+    return Object.assign(onLaptop(this.makeCheckout(path.join(scratch('machine'), 'app')), env), { owner });
   }
 
-  write(checkout, name) {
-    const before = checkout.files.get(name);
-    if (before) checkout.edited.add(before);
-    checkout.files.set(name, `${this.made++} ${hex(`${this.made}`, 64).repeat(2)}`);
+  makeCheckout(folder) {
+    if (this.remote) git.run(path.dirname(folder), 'clone', '-q', this.remote, folder);
+    else fs.mkdirSync(folder);
+    return folder;
   }
 
-  /** What `capture` does with git, for files that are only texts. */
-  async capture(change, checkout) {
-    const { last } = change.ledger;
-    const entries = [];
-    for (const [path, text] of checkout.files) {
-      const earlier = last?.entries.find(
-        (entry) => entry.path === path && entry.stamp === text && isStoredIn(change.pieces, entry),
-      );
-      entries.push(
-        earlier ?? {
-          name: path,
-          path,
-          mode: 0o644,
-          stamp: text,
-          copiedAt: change.time,
-          ...(await change.smallFiles.add(readableOf(Buffer.from(text)))),
-        },
-      );
-    }
-    const fingerprint = hex(JSON.stringify([...checkout.files]), 16);
-    if (last ? last.summary.fingerprint === fingerprint && !last.isBroken : entries.length === 0) return;
-    const counts = { files: entries.length, unsaved: 0, commits: 0, stashes: 0 };
-    const summary = {
-      fingerprint,
-      owner: null,
-      project: '',
-      place: '',
-      folder: '',
-      branch: null,
-      head: null,
-      counts,
-      deleted: 0,
-      changed: [],
-      changedCount: 0,
-      gaps: [],
-      lacksCommits: false,
-      restoredFrom: [],
-      repository: checkout.series.id,
-      machine: checkout.series.id,
-    };
-    const next = { entries, tips: [], deleted: [], summary };
-    const pushed = new Set([...this.pushed].map((text) => hex(text, 64)));
-    const gone = vanishedFiles(last?.entries ?? [], entries).filter(({ sha256 }) => !pushed.has(sha256));
-    const pinned = lossBetween(change.ledger, next, { entries: gone, tips: [], commits: 0 }, change.time);
-    summary.wayBack = wayBackAfter(last, next, pinned, {});
-    await change.addCopy({ ...next, isClean: entries.length === 0 && !summary.wayBack });
-    if (pinned) await change.addPin(pinned);
-    if (checkout.settles) await change.addMark('settled', checkout.settles);
+  write({ repo }, name, isAppended = false) {
+    const text = lines(`${name === '.env' ? 'secret' : 'work'}-${this.made++}-`, 25);
+    if (isAppended) fs.appendFileSync(path.join(repo, name), text);
+    else write(repo, { [name]: text });
+  }
+
+  wipe({ repo }) {
+    for (const name of fs.readdirSync(repo))
+      if (name !== '.git') fs.rmSync(path.join(repo, name), { recursive: true });
+    if (this.remote) git.run(repo, 'reset', '-q', '--hard');
+  }
+
+  async withoutFaults(action) {
+    const before = this.faults.areOff;
+    this.faults.areOff = true;
+    return action().finally(() => (this.faults.areOff = before));
   }
 
   /** Resolves to whether the work was called copied. */
-  async copy(checkout, { isOffline = false, pinsForRestore = undefined } = {}) {
-    const writer = this.writerOf(checkout);
-    this.skew = checkout.skew;
-    this.now += 1000;
-    let notices;
-    try {
-      // As the copier does, this captures the work even where the destination fails.
-      const checked = isOffline ? Promise.resolve() : writer.check();
-      await checked.finally(() => writer.change((change) => this.capture(change, checkout)));
-      if (pinsForRestore)
-        await writer.change((change) =>
-          change.addPin(
-            pinOn(change.ledger.last, {
-              at: change.time,
-              cause: 'restore',
-              isMinor: false,
-              files: pinsForRestore,
-            }),
-          ),
-        );
-      if (isOffline) return false;
-      notices = await writer.send(MAX_TOTAL);
-    } catch (error) {
-      if (error instanceof Outage || error instanceof DestinationFull) return false;
-      throw error;
-    } finally {
-      // A pin that went for room has run out, which the user is told.
-      if (writer.room.pinsLost > 0 || notices?.some((notice) => /can no longer be undone/.test(notice)))
-        for (const other of this.checkouts.filter(({ owner }) => owner === checkout.owner))
-          for (const [text, why] of other.owed)
-            if (why === 'lost' || !this.isCurrent(other, text)) other.owed.delete(text);
-    }
-    const ledger = await checkout.local.read();
-    if (ledger.last?.isBroken) return false;
-    const current = new Set(checkout.files.values());
-    for (const text of checkout.owed.keys()) {
-      if (checkout.edited.has(text) && !current.has(text)) checkout.owed.delete(text);
-      else if (!current.has(text)) checkout.owed.set(text, 'lost');
-    }
-    for (const text of current) checkout.owed.set(text, 'current');
-    checkout.copied = current;
-    const bytes = partsIn(ledger).reduce((sum, part) => sum + part.bytes, ledger.others.bytes);
-    // Rule 5.
-    if (ledger.sentAt === Date.now())
-      assert.ok(bytes <= MAX_TOTAL || ledger.isOverTotal, 'The limit was exceeded with no word');
-    return true;
+  async copy(machine) {
+    const { status, stdout } = await machine.run('rescue', '--json');
+    const isCopied = status === 0 && JSON.parse(stdout).warnings.every((warning) => /\.env/.test(warning));
+    for (const word of isCopied ? wordsOnDisk(machine.repo) : [])
+      if (this.keys || word.startsWith('work')) this.owed.add(word);
+    return isCopied;
   }
 
-  isCurrent(checkout, text) {
-    return checkout.copied?.has(text) && [...checkout.files.values()].includes(text);
+  /** A plain folder has hooks only once it has been copied. */
+  async hook(machine, command) {
+    if (!this.remote && !fs.existsSync(machine.local)) await this.withoutFaults(() => this.copy(machine));
+    return machine.hook(command);
   }
 
-  /** By path. Null for a copy that can't be read. */
-  async read(listing, copy) {
-    const reader = listing.readerOf(copy.series);
-    const known = this.contents.get(copy.name);
-    if (known?.pieces.every((id) => reader.pieces.has(id))) return known.files;
-    try {
-      const [files, entries] = [new Map(), await reader.readEntries(copy.record)];
-      await readRuns(reader, entries, ({ path }, _, run) => files.set(path, run.toString()));
-      const pieces = [
-        ...entries.flatMap(({ extents }) => extents.map(({ piece }) => piece)),
-        ...[copy.record.summary.base ?? []].flat(),
-      ];
-      this.contents.set(copy.name, { files, pieces });
-      return files;
-    } catch (error) {
-      assert.equal(error.code, 'DAMAGED_RESCUE', error);
-      return null;
-    }
-  }
-
-  async withNoFaults(look) {
-    const { failsIn } = this.destination;
-    this.destination.failsIn = Infinity;
-    return look().finally(() => (this.destination.failsIn = failsIn));
-  }
-
-  /** Rules 1 and 2, of which rule 4 is the case for what a restore replaced. */
-  async checkRules() {
-    const held = new Set(this.pushed);
-    for (const owner of [0, 1]) {
-      const listing = await this.listingFor(this.checkouts.find((checkout) => checkout.owner === owner));
-      for (const series of listing.series.filter((one) => listing.isOfThisOwner(one))) {
-        const isKnown = ({ time }) =>
-          this.contents.has(`${new Date(time).toISOString().replace(/[-:.]/g, '')}-${series.id}`);
-        const names = listing
-          .readerOf(series)
-          .records.filter(isKnown)
-          .map(({ time }) => ({
-            series,
-            name: `${new Date(time).toISOString().replace(/[-:.]/g, '')}-${series.id}`,
-          }));
-        const isIntact = ({ name }) =>
-          this.contents.get(name).pieces.every((id) => listing.readerOf(series).pieces.has(id));
-        const unread = await listing.copiesOf(series, (records) =>
-          names.every(isIntact) ? records.filter((record) => !isKnown(record)) : records,
-        );
-        for (const copy of [...unread, ...names.filter(isIntact)]) {
-          const files = await this.read(listing, copy);
-          assert.ok(files || this.destination.lost.size > 0, `The listed copy ${copy.name} can't be read`);
-          for (const text of files?.values() ?? []) held.add(text);
-        }
+  /** Rule 1: every listed copy can be read. Resolves to the words in all of them. */
+  async wordsAt({ repo, options }, where) {
+    const listing = await Listing.ofDestination(
+      await CheckoutCopies.open(repo, where && { kind: 'folder', where }, () => options),
+    );
+    const words = new Set();
+    for (const series of listing.series.filter((one) => !listing.isLocked(one))) {
+      for (const copy of await listing.copiesOf(series)) {
+        const key = `${where} ${copy.record?.part.file}`;
+        const textOf = ({ files, damage }) => {
+          assert.ok(damage.length === 0 || this.hasLostWrites, `${copy.name}: ${damage}`);
+          return [...files]
+            .map(([name, { file }]) => (name.includes('/files/') ? fs.readFileSync(file, 'utf8') : ''))
+            .join();
+        };
+        const unreadable = (error) => (this.hasLostWrites && where ? '' : Promise.reject(error));
+        if (!this.read.has(key))
+          this.read.set(key, wordsIn(await listing.open(copy, textOf).catch(unreadable)));
+        for (const word of this.read.get(key)) words.add(word);
       }
     }
-    for (const { owed, edited } of this.checkouts)
-      for (const text of owed.keys())
-        assert.ok(
-          held.has(text) || edited.has(text),
-          `Work that was called copied is gone: ${text.slice(0, 8)}`,
-        );
+    return words;
   }
 
-  /** Rule 3: a new machine takes this owner's work, and names whatever else is waiting. */
-  async restoreInto(checkout) {
-    const listing = await this.listingFor(checkout);
-    const { taken, waiting } = await chooseSeries(listing);
-    const offered = [...(taken ? [(await wayBackOf(listing, taken)).copy] : []), ...waiting];
-    assert.ok(
-      offered.every(({ series }) => series.owner === checkout.series.owner),
-      "Another owner's work was offered",
+  /** Rules 2 and 5. No sequence is long enough for a copy to be thinned. */
+  async checkDestination() {
+    const held = new Set(this.committed);
+    for (const machine of this.keys ? this.machines : this.machines.slice(1))
+      for (const word of await this.wordsAt(machine, this.kept)) held.add(word);
+    assert.deepEqual(
+      [...this.owed].filter((word) => !held.has(word)),
+      [],
+      'Work that was called copied is gone',
     );
-    for (const other of this.checkouts.filter((one) => one.owner === checkout.owner && one !== checkout)) {
-      const hasWork = [...(other.copied ?? [])].some(
-        (text) => this.isCurrent(other, text) && !this.pushed.has(text),
-      );
-      assert.ok(
-        !hasWork || other.wasTaken || offered.some(({ series }) => series.id === other.series.id),
-        'Waiting work was not named',
-      );
+    for (const part of partsIn(this.kept)) {
+      const stored = fs.readFileSync(part);
+      if (this.keys) assert.match(stored.toString('latin1', 0, 20), /^age-encryption/);
+      else assert.doesNotMatch(gunzipSync(stored).toString(), /secret-\d|planted-command/);
     }
-    const files = taken && (await this.read(listing, offered[0]));
-    if (!files) return;
-    checkout.files = new Map(files);
-    checkout.settles = settledId(taken.id, taken.time);
-    const source = this.checkouts.find(({ series }) => series.id === taken.id);
-    source.wasTaken = true;
-    // The new checkout answers for the work from now on, so the old series may give up its room.
-    for (const text of files.values()) source.owed.delete(text);
-    for (const [text, why] of source.owed) if (why === 'current') source.owed.delete(text);
+  }
+
+  /** Rule 4: nothing that was on disk is out of reach after a restore or an undo. */
+  async restoring(machine, ...args) {
+    const before = wordsOnDisk(machine.repo);
+    const result = await machine.run(...args);
+    const [onDisk, inCopies] = [
+      wordsOnDisk(machine.repo),
+      await this.withoutFaults(() => this.wordsAt(machine)),
+    ];
+    const gone = [...before].filter(
+      (word) => ![onDisk, inCopies, this.committed].some((words) => words.has(word)),
+    );
+    assert.deepEqual(gone, [], `${args.join(' ')} put content out of reach`);
+    return result;
   }
 }
 
-const who = fc.nat(2);
-const file = fc.constantFrom('a', 'b', 'c', 'd');
+const file = fc.constantFrom('a', 'b', 'c', '.env');
+const CHANGES = {
+  append: (world, machine, name) => world.write(machine, name, true),
+  overwrite: (world, machine, name) => world.write(machine, name),
+  remove: (_, { repo }, name) => fs.rmSync(path.join(repo, name), { force: true }),
+  wipe: (world, machine) => world.wipe(machine),
+};
+const change = fc.constantFrom('append', 'append', 'overwrite', 'remove', 'wipe');
+
 const command = (name, inputs, act) =>
-  fc.tuple(...inputs).map((values) => ({
+  fc.tuple(fc.nat(1), ...inputs).map(([index, ...values]) => ({
     check: () => true,
-    toString: () => `${name}(${values})`,
+    toString: () => `${name}(${[index, ...values]})`,
     async run(world) {
-      await act(world, ...values);
-      await world.withNoFaults(() => world.checkRules());
+      await act(world, world.machines[index], ...values);
+      await world.withoutFaults(() => world.checkDestination());
     },
   }));
-/** A command of one living checkout, after which one of its writers copies. */
-const step = (name, inputs, act) =>
-  command(name, [who, fc.nat(4), ...inputs], async (world, index, writer, ...values) => {
-    await act(world, world.living[index], ...values);
-    await world.copy(world.living[index], { isOffline: writer === 0 });
-  });
 
-const edit = step('edit', [file], (world, checkout, name) => world.write(checkout, name));
+const work = command(
+  'work',
+  [change, file, fc.constantFrom('rescue', 'hook', 'hooks', 'none')],
+  async (world, machine, how, name, copier) => {
+    CHANGES[how](world, machine, name);
+    if (copier === 'rescue') await world.copy(machine);
+    const hooks = Array.from({ length: { hook: 1, hooks: 2 }[copier] ?? 0 });
+    if (hooks.length > 0) await world.hook(machine, 'planted-command');
+    if (hooks.length > 1) await Promise.all(hooks.map(() => machine.hook('planted-command')));
+  },
+);
+
+/** Rule 3: taking back the last step gives the files that were there before it. */
+async function takeBack(world, machine, act) {
+  const [before, name] = [filesOf(machine.repo), `planted-command ${world.made++}`];
+  await world.hook(machine, name);
+  const id = await machine.idBefore(name);
+  const { repo } = await act();
+  const after = Object.assign(onLaptop(repo, machine.env), { owner: machine.owner });
+  world.machines[machine.owner] = after;
+  await world.restoring(after, 'undo', id);
+  assert.deepEqual(filesOf(repo), before);
+}
+
 const COMMANDS = [
-  ...[edit, edit, edit],
-  step('type', [file, fc.integer({ min: 2, max: 14 })], async (world, checkout, name, count) => {
-    for (let typed = 0; typed < count; typed++) {
-      world.write(checkout, name);
-      await world.copy(checkout);
-    }
-  }),
-  step('wipe', [], (_, checkout) => checkout.files.clear()),
-  step('remove', [file], (_, checkout, name) => checkout.files.delete(name)),
-  step('push', [], (world, checkout) => {
-    for (const text of checkout.files.values()) world.pushed.add(text);
-    checkout.files.clear();
-  }),
-  step('restoreOneFile', [file], async (world, checkout, name) => {
-    if (!checkout.files.has(name) || !(await world.copy(checkout, { pinsForRestore: { [name]: null } })))
-      return;
-    checkout.files.set(name, `restored ${world.made++}`.padEnd(140, '.'));
-  }),
-  command('die', [who], async (world, index) => {
-    world.living[index] = world.newCheckout(world.living[index].owner);
-    await world.withNoFaults(() => world.restoreInto(world.living[index]));
-  }),
-  command(
-    'loseLedger',
-    [who],
-    (world, index) => void (world.living[index].local = memoryStore(world.living[index].series)),
+  ...[work, work, work, work],
+  command('takeBack', [change, file], (world, machine, how, name) =>
+    world.withoutFaults(() => takeBack(world, machine, () => (CHANGES[how](world, machine, name), machine))),
   ),
+  command('moveAndWipe', [], (world, machine) =>
+    world.withoutFaults(() =>
+      takeBack(world, machine, () => {
+        const repo = path.join(scratch('moved'), 'app');
+        fs.renameSync(machine.repo, repo);
+        world.wipe({ repo });
+        return { repo };
+      }),
+    ),
+  ),
+  command('cloneAgain', [], (world, machine) =>
+    world.withoutFaults(() =>
+      takeBack(
+        world,
+        machine,
+        () => (fs.rmSync(machine.repo, { recursive: true }), { repo: world.makeCheckout(machine.repo) }),
+      ),
+    ),
+  ),
+  command('wipeWhileASendHangs', [], async (world, machine) => {
+    const { faults } = world;
+    faults.diskFullIn = -1;
+    await world.hook(machine, 'planted-command');
+    world.write(machine, 'a', true);
+    let release;
+    faults.hang = new Promise((resolve) => (release = resolve));
+    const isHung = new Promise((resolve) => (faults.onHang = resolve));
+    const sending = cliInProcess(['rescue', machine.repo], { env: machine.env });
+    await isHung;
+    await world.withoutFaults(() =>
+      takeBack(world, machine, () => (world.write(machine, 'b'), world.wipe(machine), machine)),
+    );
+    faults.hang = release();
+    await sending;
+  }),
+  command('undo', [], (world, machine) => world.restoring(machine, 'undo')),
+  command('restore', [], (world, machine) => world.restoring(machine, 'restore')),
+  command('restoreOneFile', [file, fc.nat(5)], async (world, machine, name, age) => {
+    const copy = (await world.withoutFaults(() => machine.history()))[age];
+    if (copy) await world.restoring(machine, 'restore', copy.id, '--only', name);
+  }),
+  command('commit', [], (world, machine) => {
+    if (!world.remote) return;
+    world.write(machine, 'a', true);
+    git.run(machine.repo, 'add', 'a');
+    git.run(machine.repo, 'commit', '-qm', 'more');
+    for (const word of wordsIn(git.run(machine.repo, 'show', 'HEAD:a'))) world.committed.add(word);
+  }),
+  command('die', [], async (world, machine) => {
+    world.write(machine, 'c', true);
+    const isCopied = await world.copy(machine);
+    const next = (world.machines[machine.owner] = world.newMachine(machine.owner));
+    const { stdout, stderr } = await world.withoutFaults(() => next.run('restore'));
+    const sent = ({ repo }) => ({ ...filesOf(repo), ...(!world.keys && { '.env': undefined }) });
+    if (isCopied) assert.deepEqual(sent(next), sent(machine), stdout + stderr);
+  }),
+  command('loseState', [], (_, { env }) => fs.rmSync(env.XDG_STATE_HOME, { recursive: true, force: true })),
   command(
     'wait',
-    [fc.constantFrom(20_000, 11 * MINUTE, 2 * DAY, 40 * DAY)],
-    (world, ms) => void (world.now += ms),
+    [fc.constantFrom(20_000, 11 * MINUTE, 2 * DAY)],
+    (world, _, ms) => void (world.aheadMs += ms),
   ),
   command(
-    'setClock',
-    [who, fc.constantFrom(-400 * DAY, -MINUTE, 0, 400 * DAY)],
-    (world, index, ms) => void (world.living[index].skew = ms),
+    'fail',
+    [fc.constantFrom('failsIn', 'failsIn', 'diskFullIn', 'losesWriteIn'), fc.nat(3)],
+    (world, _, fault, calls) => {
+      world.faults[fault] = calls;
+      world.hasLostWrites ||= fault === 'losesWriteIn';
+    },
   ),
-  command('fillUp', [fc.constantFrom(3000, 12_000, Infinity)], async ({ destination }, room) => {
-    destination.capacity = [...destination.files.values()].reduce((sum, { length }) => sum + length, room);
-  }),
-  command('failLater', [fc.nat(6)], ({ destination }, calls) => void (destination.failsIn = calls)),
-  command('loseWrite', [], ({ destination }) => void (destination.losesWrite = true)),
 ];
 
 /** `keys` are those of the two owners, where copies are encrypted. */
-export async function simulate(numRuns, keys = undefined) {
+export async function simulate(numRuns, setUp) {
   const realNow = Date.now;
   const runOne = async (commands) => {
-    const world = new World(keys);
-    Date.now = () => world.now + world.skew;
+    const world = new World(setUp);
+    const endFaults = withFaults(world.faults, world.kept);
+    Date.now = () => realNow() + world.aheadMs;
     await fc
       .asyncModelRun(() => ({ model: world, real: world }), commands)
-      .finally(() => (Date.now = realNow));
+      .finally(() => ((Date.now = realNow), endFaults()));
   };
-  await fc.assert(fc.asyncProperty(fc.commands(COMMANDS, { maxCommands: 30, size: 'max' }), runOne), {
+  await fc.assert(fc.asyncProperty(fc.commands(COMMANDS, { maxCommands: 16, size: 'max' }), runOne), {
     numRuns,
+    endOnFailure: !MACHINE_ENV.SHRINK,
   });
 }

@@ -211,7 +211,7 @@ export async function addToHistory(
   copies: CheckoutCopies,
   inputs: CopyInputs,
   mode: CaptureMode,
-  onCopy?: (time: number) => void,
+  onCopy?: (time: number) => Promise<void> | undefined,
 ): Promise<Captured> {
   if (!existsSync(copies.root)) throw new Error(`${copies.root} is gone`);
   requireMayCapture(copies);
@@ -220,7 +220,7 @@ export async function addToHistory(
     for (let tries = 1; ; tries++) {
       const given = tries > 1 ? { ...inputs, scanned: undefined } : inputs;
       const captured = await tryOnce(copies, given, mode, tries === MAX_TRIES);
-      if (captured) return (onCopy?.(captured.time), captured);
+      if (captured) return (await onCopy?.(captured.time), captured);
     }
   });
 }

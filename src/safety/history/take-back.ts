@@ -1,6 +1,8 @@
 // Takes some files and commits back to what a copy has, with the one restore engine. Later work stays.
+import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { companionsOf, databaseOf } from '../../at-risk/databases';
 import { Checkout } from '../../rescue/restore/checkout';
 import type { RescuedSite } from '../../rescue/restore/contents';
 import { shortName } from '../../rescue/restore/plan-refs';
@@ -85,7 +87,10 @@ async function withCurrentFiles<T>(request: TakeBack, use: (current: CurrentSite
     const files = sites.flatMap(({ site, pathOf }) =>
       Array.from(site.files, ([name, file]) => [pathOf(name), file] as const),
     );
-    const held = files.filter(([path]) => opened.staysHere.get(path) !== 'database');
+    // A program may have such a database open, so it is never replaced.
+    const hasLog = (path: string) =>
+      companionsOf(databaseOf(path)).some((log) => existsSync(pathOnDisk(identity.top, log)));
+    const held = files.filter(([path]) => opened.staysHere.get(path) !== 'database' && !hasLog(path));
     return use((placed) =>
       Promise.resolve({
         ...(sites.find(({ folder }) => folder === placed.folder)?.site ?? emptySite(placed)),

@@ -46,8 +46,8 @@ export class MirrorMark {
     writeJsonFile(this.file, progress);
   }
 
-  /** The destination gets the copy of that time, and later ones. */
-  begin(time: number): void {
-    this.write({ since: time, upTo: time - 1, done: [] });
+  /** The destination gets the copy of that time, and later ones. It gets none of the marks in `done`. */
+  begin(time: number, done: string[] = []): void {
+    this.write({ since: time, upTo: time - 1, done });
   }
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { isLocked } from '../../system/lock';
 import type { CheckoutCopies } from '../checkout/copies';
 import { saveFolder } from '../checkout/known-folders';
+import { isCarriedOn, readLineage } from '../checkout/lineage';
 import { localReader } from '../checkout/unclaimed-series';
 import { DestinationFull } from '../destinations/destination';
 import { isWithin, type Ledger } from '../store/ledger';
@@ -16,9 +17,19 @@ export class Mirror {
   constructor(private readonly copies: CheckoutCopies) {}
 
   /** Notes that the destination gets the copy of that time and later ones, unless an earlier one is noted. */
-  beginAt(time: number, isChosenAnew = false): void {
-    const mark = this.markOf(this.copies.identity.series);
-    if ((!mark.read() || isChosenAnew) && this.maySend) mark.begin(time);
+  async beginAt(time: number, isChosenAnew = false): Promise<void> {
+    const { copies } = this;
+    const { top, series } = copies.identity;
+    const mark = this.markOf(series);
+    if ((mark.read() && !isChosenAnew) || !this.maySend) return;
+    // Restored work that has been lost since is in no copy that the destination gets, so its source stays on offer there.
+    const lineage = readLineage(top);
+    const { last } = copies.writerIn(copies.local).read();
+    const isLost = lineage?.settles && !(await isCarriedOn(lineage, last, top, copies.options.git));
+    const settling = localReader(copies, series).parts.filter(
+      ({ kind, id }) => kind === 'settled' && id === lineage?.settles,
+    );
+    mark.begin(time, isLost ? settling.map(({ file }) => file) : []);
   }
 
   /** Whether anything waits to be sent. It costs no call of the destination. */

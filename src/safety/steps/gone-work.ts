@@ -102,6 +102,9 @@ function bySite({ top, sites }: GoneRequest, entries: readonly Entry[]) {
   );
 }
 
+const lastHeadOf = ({ top, last }: GoneRequest, { path }: Site) =>
+  last.heads.find(({ site }) => site === pathInCopy(top, path))?.commit;
+
 const pathsIn = ({ changes }: GoneRequest) => changes.files.map(({ path }) => path);
 
 async function checkedOutOver(request: GoneRequest): Promise<Entry[]> {
@@ -145,8 +148,7 @@ async function committedTexts(
 ) {
   const texts = new Map<Entry, string>();
   for (const { site, byName } of bySite(request, entries)) {
-    const { commit } =
-      request.last.heads.find((head) => site && head.site === pathInCopy(request.top, site.path)) ?? {};
+    const commit = site && lastHeadOf(request, site);
     const found = site && commit ? await histories.get(site)?.textsIn(commit, [...byName.keys()]) : undefined;
     for (const [name, entry] of byName) texts.set(entry, found?.get(name) ?? '');
   }
@@ -173,7 +175,7 @@ async function lostFiles(
 
   const lost = new Map<Entry, number>();
   for (const { site, byName } of bySite(request, [...missing])) {
-    const taken = site && (await histories.get(site)?.taken(byName));
+    const taken = site && (await histories.get(site)?.taken(byName, lastHeadOf(request, site)));
     for (const [name, entry] of byName)
       if (!taken?.has(name)) lost.set(entry, lines.get(entry)?.count ?? LINES_OF_A_BINARY);
   }

@@ -172,6 +172,18 @@ function pinFor(last: LastCopy, facts: LossFacts): PinnedLoss {
   );
 }
 
+/** The files that were renamed onto lost ones. They go back with those, or an undo would take their content away. */
+function movedOnto(
+  lost: readonly (readonly [string, string | null])[],
+  last: LastCopy,
+  after: ReadonlyMap<string, Entry>,
+): string[] {
+  const arrived = new Set(lost.map(([, sha256]) => sha256));
+  return last.entries.flatMap(({ path, sha256 }) =>
+    path && arrived.has(sha256) && !after.has(path) ? [path] : [],
+  );
+}
+
 /** The loss between the `last` copy and the `next`, joined to one just before it. Undefined when there is none. */
 export function lossBetween(last: LastCopy, next: Work, facts: LossFacts): PinnedLoss | undefined {
   const { entries, tips, repositories, worktrees, alsoReplaced, now } = facts;
@@ -198,7 +210,10 @@ export function lossBetween(last: LastCopy, next: Work, facts: LossFacts): Pinne
     cause: facts.isRestore ? 'restore' : isWipe ? 'wipe' : 'loss',
     isMinor: earlier.isMinor && !isGrave && (lines < MINOR_BELOW_LINES || isOneYoungFile),
     files,
-    alsoDeleted: [...earlier.alsoDeleted, ...deleted.filter((path) => !(path in files))],
+    alsoDeleted: [
+      ...earlier.alsoDeleted,
+      ...[...deleted, ...movedOnto(lost, last, after)].filter((path) => !(path in files)),
+    ],
     undeleted: [
       ...earlier.undeleted,
       ...last.deleted.filter((path) => !isDeleted.has(path) && !after.has(path)),

@@ -43,15 +43,22 @@ export class SiteHistory {
     this.git = new RepositoryGit(site.git.repository, options.git);
   }
 
-  /** Those of the copied files that a commit or a stash has taken in since, or had all along. */
-  async taken(files: ReadonlyMap<Bytes, Entry>): Promise<Set<Bytes>> {
+  /** Those of the copied files that a commit or a stash has taken in since, or had all along. `head` is the last copy's. */
+  async taken(files: ReadonlyMap<Bytes, Entry>, head: string | null | undefined): Promise<Set<Bytes>> {
     const { changes } = await this.newCommits();
-    const blobs = [...files.keys()].flatMap((name) => Object.values(changes.get(name) ?? {}));
-    const sizes = await this.sizesOf(blobs.map(toBytes));
-    const sizeOf = (blob: string) => sizes.get(toBytes(blob)) ?? 0;
-    const committed = [...files].filter(([name, { size }]) => {
-      const change = changes.get(name);
-      return change && !isMostlyTakenBack(sizeOf(change.before), size, sizeOf(change.after));
+    // An amended or a parentless commit changes files that nobody edited, so each is compared with what it was at HEAD.
+    const blobsOf = (name: Bytes): Bytes[] => {
+      const { before = '', after = '' } = changes.get(name) ?? {};
+      return [
+        head && !name.includes('\n') ? bytes`${toBytes(head)}:${name}` : toBytes(before),
+        toBytes(after),
+      ];
+    };
+    const candidates = [...files].filter(([name]) => changes.has(name));
+    const objects = await this.describe(candidates.flatMap(([name]) => blobsOf(name)));
+    const committed = candidates.filter(([name, { size }]) => {
+      const [before, after] = blobsOf(name).map((blob) => objects.get(blob));
+      return before?.id !== after?.id && !isMostlyTakenBack(before?.size ?? 0, size, after?.size ?? 0);
     });
     const taken = new Set(committed.map(([name]) => name));
     for (const name of await this.heldByTips([...files].filter(([name]) => !taken.has(name))))
@@ -107,11 +114,11 @@ export class SiteHistory {
       .flatMap(([name, entry]) =>
         trees.map((tree) => ({ name, entry, blob: bytes`${toBytes(tree)}:${name}` })),
       );
-    const sizes = await this.sizesOf(searched.map(({ blob }) => blob));
+    const objects = await this.describe(searched.map(({ blob }) => blob));
     const held: Bytes[] = [];
     for (const { name, entry, blob } of searched)
       if (
-        sizes.get(blob) === entry.size &&
+        objects.get(blob)?.size === entry.size &&
         shortHash(Buffer.from(await this.read(blob), 'latin1')) === entry.sha256
       )
         held.push(name);
@@ -162,7 +169,7 @@ export class SiteHistory {
   ): Promise<boolean> {
     const blobs = [change.before, change.after, committed].map(toBytes);
     const sizes = [
-      ...(await this.sizesOf(blobs)).values(),
+      ...Array.from((await this.describe(blobs)).values(), ({ size }) => size),
       await new Look(this.options).sizeOf(this.site.path, name),
     ];
     if (sizes.some((size) => Number(size) > LARGE_FILE)) return false;
@@ -226,17 +233,18 @@ export class SiteHistory {
     return changes;
   }
 
-  /** An object that is not there has no size. */
-  private async sizesOf(objects: readonly Bytes[]): Promise<Map<Bytes, number>> {
+  /** An object that is not there has no entry. */
+  private async describe(objects: readonly Bytes[]): Promise<Map<Bytes, { id: string; size: number }>> {
     if (objects.length === 0) return new Map();
-    const { stdout } = await this.git.attempt(['cat-file', '--batch-check=%(objectsize)'], {
+    const { stdout } = await this.git.attempt(['cat-file', '--batch-check=%(objectname) %(objectsize)'], {
       input: joinBytes(objects, '\n'),
     });
     const lines = stdout.split('\n');
     return new Map(
-      objects.flatMap((object, index) =>
-        /^\d+$/.test(lines[index] ?? '') ? [[object, Number(lines[index])]] : [],
-      ),
+      objects.flatMap((object, index) => {
+        const [, id, size] = /^([0-9a-f]+) (\d+)$/.exec(lines[index] ?? '') ?? [];
+        return id ? [[object, { id, size: Number(size) }]] : [];
+      }),
     );
   }
 
