@@ -121,7 +121,7 @@ describe('the history in the editor', () => {
   );
 
   uiTest(
-    'tells three dead sandboxes apart and compares them, with all four views in sight',
+    'tells three dead sandboxes apart and compares them, with the sidebar in sight',
     PLACES.sandbox,
     async (bench, made) => {
       const kept = declareKept(bench, { to: '~/persist' });
