@@ -60,6 +60,11 @@ describe("the editor's watcher", () => {
     await becomes(() => covered('a/b/x'), ['a/b/x']);
   });
 
+  onLinux('watches below a .git that is no repository', async () => {
+    const { covered } = await start(write(scratch(), { 'fixture/.git/config': '', 'fixture/a/x': '' }));
+    assert.deepEqual(covered('fixture/a/x', 'fixture/.git/config'), ['fixture/a/x']);
+  });
+
   onLinux('passes over dependencies by name where git does not answer', async () => {
     const repo = write(git.create(), { 'node_modules/x': '', 'src/x': '' });
     const { covered } = await start(repo, { git: { trusted: false } });
