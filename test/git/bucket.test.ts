@@ -4,13 +4,15 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { minio, rclone } from '../../scripts/lib/tools';
+import { bucketVariables } from '../../src/safety/destinations/bucket-settings';
 import { Key } from '../../src/safety/store/key';
-import { destinationSuite } from '../support/destination-suite';
+import { bucketSuite, policyFor, rcloneAt } from '../support/bucket-suite';
 import { scratch, write } from '../support/environment';
 import { needs } from '../support/gates';
 import { git } from '../support/git';
+import { assertPlainCopiesRestore, plainParts } from '../support/old-copies';
 import { stateOf } from '../support/rescue';
-import { copiesIn, inSandbox, later, MINUTE, writeSettled } from '../support/safety';
+import { copiesIn, inSandbox, later, MINUTE, partsIn, read, writeSettled } from '../support/safety';
 import { BucketServer, PASSWORD, spyOn } from '../support/servers';
 
 const withBucket = needs(minio() && rclone(), 'minio and rclone');
@@ -19,20 +21,30 @@ describe('through rclone', () => {
   let server;
   before(async () => (server = minio() && (await new BucketServer().start())));
   after(() => server?.stop());
-  const toBucket = async (options = {}, program = rclone()) => {
-    const bucket = await server.newBucket(options);
-    return { to: () => `s3://${bucket}/some prefix/`, variables: server.variables(program) };
+  const withKey = async (program = rclone()) => ({
+    ...server.variables(program),
+    RUN_CONTEXT_KEY: await Key.generate(),
+  });
+  const toBucket = async (program = rclone()) => {
+    const bucket = await server.newBucket();
+    return { bucket, to: () => `s3://${bucket}/some prefix/`, variables: await withKey(program) };
   };
+  /** An rclone that runs shell lines first. */
+  const scripted = (lines) => {
+    const file = path.join(scratch('bin'), 'rclone');
+    fs.writeFileSync(file, `#!/bin/sh\n${lines}\nexec '${rclone()}' "$@"\n`, { mode: 0o755 });
+    return file;
+  };
+  const toRemote = async (program = rclone()) => ({
+    to: (kept) => `rclone:box:${kept}/new`,
+    variables: { ...(await withKey(program)), RCLONE_CONFIG_BOX_TYPE: 'local' },
+  });
 
-  destinationSuite('a bucket', toBucket, withBucket);
+  bucketSuite('the newest rclone', () => server, rclone, withBucket);
 
   withBucket('a remote of the rclone config takes copies, at a path that it makes', async () => {
-    const variables = { ...server.variables(rclone()), RCLONE_CONFIG_BOX_TYPE: 'local' };
-    const { repo, kept, copy, next, fails } = inSandbox(
-      {},
-      { to: (kept) => `rclone:box:${kept}/new`, variables },
-    );
-    assert.match(await fails('history'), /does not exist/);
+    const { repo, kept, copy, next, fails } = inSandbox({}, await toRemote());
+    assert.match(await fails('history', '--from', `rclone:box:${kept}/new`), /does not exist/);
     await copy();
     const other = next();
     await other.json('restore');
@@ -43,9 +55,9 @@ describe('through rclone', () => {
   });
 
   withBucket('an edit takes at most four calls, and none shows a secret', async () => {
-    const [spy, key] = [spyOn('rclone', rclone()), await Key.generate()];
-    const { to, variables } = await toBucket({}, path.join(spy.folder, 'rclone'));
-    const { repo, copy } = inSandbox({}, { to, variables: { ...variables, RUN_CONTEXT_KEY: key } });
+    const spy = spyOn('rclone', rclone());
+    const { repo, copy, env } = inSandbox({}, await toBucket(path.join(spy.folder, 'rclone')));
+    const key = env.RUN_CONTEXT_KEY;
     await copy();
     for (const pause of [0, MINUTE, 20 * MINUTE]) {
       const before = spy.calls().length;
@@ -56,13 +68,84 @@ describe('through rclone', () => {
     assert.ok(spy.calls().every((call) => !call.includes(PASSWORD) && !call.includes(key)));
   });
 
-  withBucket('a bucket that anyone can read takes only encrypted copies', async () => {
-    const { repo, fails, history, machine } = inSandbox({}, await toBucket({ isPublic: true }));
-    assert.match(await fails('rescue'), /without a key, as s3:.* can be read with no credentials/);
-    assert.equal((await machine(repo, { RUN_CONTEXT_KEY: await Key.generate() }).copy()).written, true);
-    assert.deepEqual(
-      (await history('--all')).map(({ problem }) => problem),
-      ['encrypted'],
+  withBucket('nothing goes with no key, then or later, while the local history goes on', async () => {
+    const { to, variables } = await toRemote();
+    const { repo, kept, fails, json, machine, env } = inSandbox(
+      {},
+      { to, variables: { ...variables, RUN_CONTEXT_KEY: '' } },
+    );
+    write(repo, { early: 'precious' });
+    for (const command of ['rescue', 'start'])
+      assert.match(await fails(command), /without a key.*run-context key.*off this machine.*secret files/);
+    fs.rmSync(path.join(repo, 'early'));
+    await json('undo');
+    assert.deepEqual([read(repo, 'early'), fs.readdirSync(kept)], ['precious', []]);
+    await machine(repo, env).run('stop');
+
+    await machine(repo, { ...env, ...variables }).copy();
+    assert.equal(copiesIn(path.join(kept, 'new')).length, 1);
+    const files = partsIn(path.join(kept, 'new'));
+    assert.ok(files.every((file) => fs.readFileSync(file, 'latin1').startsWith('age-encryption.org/')));
+  });
+
+  withBucket('plain copies that an earlier release wrote still restore', async () => {
+    const [from, variables] = [`s3://${await server.newBucket()}/copies`, server.variables(rclone())];
+    const destination = rcloneAt(from, variables);
+    await destination.put(plainParts());
+    await assertPlainCopiesRestore(from, variables, () => destination.list(''));
+  });
+
+  withBucket('credentials that may not delete still take copies, and that is said once', async () => {
+    const { bucket, to, variables } = await toBucket();
+    const policy = policyFor(bucket, 'some prefix');
+    policy.Statement[1].Action.pop();
+    const { repo, copy } = inSandbox(
+      {},
+      {
+        to,
+        settings: { maxTotal: '60kB' },
+        variables: { ...variables, ...(await server.credentialsFor(policy)) },
+      },
+    );
+    const said = [];
+    for (let count = 0; count < 14; count++) {
+      write(repo, { 'file.txt': randomBytes(25_000) });
+      const { written, warnings } = await copy();
+      assert.equal(written, true);
+      said.push(...warnings.filter((sentence) => /refuses to delete old copies/.test(sentence)));
+    }
+    assert.equal(said.length, 1);
+  });
+
+  withBucket('a rate limit costs no copy', async () => {
+    const limit = path.join(scratch(), 'limit');
+    const program = scripted(
+      `[ -e '${limit}' ] && [ "$2" = --no-traverse ] && { echo 'Quota exceeded for quota metric' >&2; exit 1; }`,
+    );
+    const { repo, kept, copy, fails } = inSandbox({}, await toRemote(program));
+    for (const text of ['one', 'two']) await copy(write(repo, { 'file.txt': text }));
+    const before = partsIn(kept);
+    fs.writeFileSync(limit, '');
+    assert.match(await fails('rescue', write(repo, { 'file.txt': 'three' })), /limits the rate/);
+    assert.deepEqual(partsIn(kept), before);
+  });
+
+  withBucket('a file that is sent again is looked for first, since Drive would keep both', async () => {
+    const spy = spyOn('rclone', rclone());
+    const { variables } = await toRemote(path.join(spy.folder, 'rclone'));
+    const remote = rcloneAt(`box:${scratch()}`, variables);
+    for (const text of ['one', 'two']) await remote.put(new Map([['a/b', Buffer.from(text)]]));
+    assert.equal(String((await remote.get(['a/b'])).get('a/b')), 'two');
+    assert.doesNotMatch(spy.calls().join(), /--no-check-dest/);
+  });
+
+  withBucket('an rclone that is too old is named where it fails', async () => {
+    const old = scripted(
+      `[ "$1" = version ] && { echo 'rclone v1.53.3-DEV'; exit; }; echo '2026/01/02 03:04:05 ERROR : NotImplemented' >&2; exit 1`,
+    );
+    await assert.rejects(
+      rcloneAt('s3://bucket/copies', server.variables(old)).list(''),
+      /can't be used: NotImplemented\. This is rclone 1\.53.*1\.59 or later/,
     );
   });
 
@@ -88,17 +171,42 @@ describe('through rclone', () => {
   withBucket(
     'a store that says only that it is full gets the edits, and then says which file stays out',
     async () => {
-      const bin = scratch('bin');
-      const refuseLarge = `[ "$1 $2" = 'copy --no-traverse' ] && [ -n "$(find "$4" -size +500k)" ] && { echo 'quota exceeded' >&2; exit 1; }`;
-      fs.writeFileSync(path.join(bin, 'rclone'), `#!/bin/sh\n${refuseLarge}\nexec '${rclone()}' "$@"\n`, {
-        mode: 0o755,
-      });
+      const refuseLarge = `[ "$2" = --no-traverse ] && [ -n "$(find "$5" -size +500k)" ] && { echo 'storageQuotaExceeded' >&2; exit 1; }`;
       for (const size of [2e6, 40e6]) {
-        const { repo, copy, holds } = inSandbox({}, await toBucket({}, path.join(bin, 'rclone')));
+        const { repo, copy, next } = inSandbox({}, await toBucket(scripted(refuseLarge)));
         writeSettled(repo, { 'model.bin': randomBytes(size) });
         assert.match((await copy()).warnings.join(), /model\.bin does not fit into the room/);
-        assert.ok(await holds('edit'));
+        assert.ok(await next().holds('edit'));
       }
     },
   );
+});
+
+describe("a bucket's settings", () => {
+  const CONFIG = `[default]\r\nregion = first\r\n[profile  work]\ns3 =\n  region = nested\nregion=second\nendpoint_url = http://profile.invalid
+[profile split]\nservices = mine\nendpoint_url = http://profile.invalid\n[services mine]\nsqs =\n  endpoint_url = http://sqs.invalid\ns3 =\n  endpoint_url = http://s3.invalid\n`;
+
+  for (const [env, provider, endpoint, region] of [
+    [{}, 'AWS', undefined, 'first'],
+    [{ AWS_PROFILE: 'work' }, 'Other', 'http://profile.invalid', 'second'],
+    [{ AWS_PROFILE: 'split', AWS_REGION: 'own' }, 'Other', 'http://s3.invalid', 'own'],
+    [
+      { AWS_ENDPOINT_URL: 'https://storage.googleapis.com/' },
+      'GCS',
+      'https://storage.googleapis.com/',
+      'first',
+    ],
+    [{ RCLONE_S3_ENDPOINT: 'id.r2.cloudflarestorage.com' }, 'Cloudflare', undefined, 'first'],
+    [{ RCLONE_S3_PROVIDER: 'Ceph', RCLONE_S3_REGION: 'own' }, undefined, undefined, undefined],
+  ])
+    it(`add only what ${JSON.stringify(env)} leaves open`, async () => {
+      const set = await bucketVariables({ HOME: write(scratch(), { '.aws/config': CONFIG }), ...env });
+      assert.deepEqual(
+        [set.RCLONE_S3_PROVIDER, set.RCLONE_S3_ENDPOINT, set.RCLONE_S3_REGION],
+        [provider, endpoint, region],
+      );
+    });
+
+  it("do not fall back to Amazon where the config file can't be read", () =>
+    assert.rejects(bucketVariables({ AWS_CONFIG_FILE: scratch() }), /EISDIR/));
 });

@@ -4,6 +4,8 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { debianRclone, minio, rclone } from '../../scripts/lib/tools';
+import { Key } from '../../src/safety/store/key';
+import { bucketSuite } from '../support/bucket-suite';
 import { destinationSuite } from '../support/destination-suite';
 import { scratch, write } from '../support/environment';
 import { needs, posixOnly } from '../support/gates';
@@ -22,12 +24,16 @@ describe('a bucket', function () {
   after(() => server?.stop());
   const toBucket = async (program, variables = {}) => {
     const bucket = await server.newBucket();
-    return { to: () => `s3://${bucket}`, variables: { ...server.variables(program), ...variables } };
+    return {
+      to: () => `s3://${bucket}`,
+      variables: { ...server.variables(program), RUN_CONTEXT_KEY: await Key.generate(), ...variables },
+    };
   };
 
-  destinationSuite(
-    "with Debian's rclone",
-    () => toBucket(debianRclone()),
+  bucketSuite(
+    "Debian's rclone",
+    () => server,
+    debianRclone,
     needs(minio() && debianRclone(), "minio and Debian's rclone"),
   );
 
@@ -94,5 +100,8 @@ describe('git over HTTP', () => {
     git.run(repository, 'init', '-q', '--bare');
     return { to: () => `git+${server.withPassword}/${path.basename(repository)}` };
   };
-  destinationSuite('with a password', toRepository, posixOnly('needs git-http-backend'));
+  destinationSuite('with a password', toRepository, {
+    test: posixOnly('needs git-http-backend'),
+    needsKey: true,
+  });
 });

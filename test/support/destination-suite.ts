@@ -1,7 +1,8 @@
-// The one suite that every destination passes, with a key and without.
+// The one suite that every destination passes, with a key and, where it takes plain copies, without.
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { forget } from '../../src/safety/history/forget';
+import { Histories } from '../../src/safety/history/histories';
 import { Listing } from '../../src/safety/history/listing';
 import { chooseSeries, withWayBack } from '../../src/safety/history/offers';
 import { restoreCopy } from '../../src/safety/history/restore-copy';
@@ -14,8 +15,8 @@ import { inSandbox, later, MINUTE, read, writeSettled } from './safety';
 import { fingerprint } from './trees';
 
 /** `prepare` gives the options of a sandbox whose copies go to the destination, and the editor's store if it needs one. */
-export function destinationSuite(title, prepare, test = it) {
-  for (const hasKey of [false, true]) {
+export function destinationSuite(title, prepare, { test = it, needsKey = false } = {}) {
+  for (const hasKey of needsKey ? [true] : [false, true]) {
     const setUp = async () => {
       const { store, variables, ...options } = await prepare();
       const made = inSandbox(
@@ -23,7 +24,7 @@ export function destinationSuite(title, prepare, test = it) {
         { ...options, variables: { ...variables, ...(hasKey && { RUN_CONTEXT_KEY: await Key.generate() }) } },
       );
       const copy = async (machine = made) => (await machine.copier(undefined, store)).copyAll({});
-      const list = async (machine = made) => Listing.read(await machine.open(undefined, store));
+      const list = async (machine = made) => Listing.ofBoth(await machine.open(undefined, store));
       const comeBack = async () => {
         const next = made.next();
         const listing = await list(next);
@@ -54,11 +55,12 @@ export function destinationSuite(title, prepare, test = it) {
         await copy();
         write(repo, { 'later.md': 'later' });
         assert.ok((await copy()).written.bytes < 20_000);
-        await undo(await open(undefined, store), {});
+        await undo(await Histories.around(await open(undefined, store), { patienceMs: Infinity }), {});
         assert.deepEqual([read(repo, 'file.txt'), read(repo, 'later.md')], ['precious', 'later']);
 
+        await copy();
         const listing = await list();
-        await forget(listing, [await listing.require(first.copy.name)], false);
+        await forget(listing, [await listing.require(first.copy.name)]);
         const left = await list();
         assert.ok((await rowsOf(left, left.series)).every((row) => row.copy.name !== first.copy.name));
         assert.deepEqual(stateOf((await comeBack()).repo), stateOf(repo));
@@ -78,7 +80,10 @@ export function destinationSuite(title, prepare, test = it) {
         await destination.remove([piece]);
         await destination.put(new Map([[piece, content]]));
         const before = await comeBack();
-        assert.deepEqual([read(before.repo, 'file.txt'), /is damaged/.test(before.reasons)], ['edit', true]);
+        assert.deepEqual(
+          [read(before.repo, 'file.txt'), /damaged/.test([...before.reasons, ...before.warnings])],
+          ['edit', true],
+        );
 
         await destination.remove([piece]);
         assert.ok((await later(MINUTE, copy)).written);

@@ -1,9 +1,10 @@
 // Real servers on loopback: an S3 store, and git over HTTP with a password.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { createHash, createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
+import https from 'node:https';
 import net from 'node:net';
 import path from 'node:path';
 import { minio } from '../../scripts/lib/tools';
@@ -13,6 +14,7 @@ import { eventually } from './wait';
 
 export const PASSWORD = 'made-up-password-0123';
 const USER = 'fixture';
+export const AUTHORIZATION = `Basic ${btoa(`${USER}:${PASSWORD}`)}`;
 
 async function freePort() {
   const server = net.createServer();
@@ -23,14 +25,15 @@ async function freePort() {
 }
 
 /** A request with AWS's version 4 signature, for the set-up that rclone can't do. */
-function signedPut(origin, pathname, query, body) {
+async function signed(method, service, url, body = '') {
+  const { host, pathname, search } = new URL(url);
   const hash = (text) => createHash('sha256').update(text).digest('hex');
   const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
-  const scope = [time.slice(0, 8), 'us-east-1', 's3', 'aws4_request'];
-  const headers = { host: new URL(origin).host, 'x-amz-content-sha256': hash(body), 'x-amz-date': time };
+  const scope = [time.slice(0, 8), 'us-east-1', service, 'aws4_request'];
+  const headers = { host, 'x-amz-content-sha256': hash(body), 'x-amz-date': time };
   const names = Object.keys(headers).join(';');
   const lines = Object.entries(headers).map((pair) => `${pair.join(':')}\n`);
-  const request = ['PUT', pathname, query, lines.join(''), names, hash(body)].join('\n');
+  const request = [method, pathname, search.slice(1), lines.join(''), names, hash(body)].join('\n');
   const key = scope.reduce(
     (secret, part) => createHmac('sha256', secret).update(part).digest(),
     `AWS4${PASSWORD}`,
@@ -39,13 +42,26 @@ function signedPut(origin, pathname, query, body) {
     .update(['AWS4-HMAC-SHA256', time, scope.join('/'), hash(request)].join('\n'))
     .digest('hex');
   const authorization = `AWS4-HMAC-SHA256 Credential=${USER}/${scope.join('/')}, SignedHeaders=${names}, Signature=${signature}`;
-  return fetch(`${origin}${pathname}?${query}`, {
-    method: 'PUT',
-    body,
-    headers: { ...headers, authorization },
-  }).then(async (response) => {
-    if (!response.ok) throw new Error(await response.text());
-  });
+  const form = service === 'sts' && { 'content-type': 'application/x-www-form-urlencoded' };
+  const response = await fetch(url, { method, body, headers: { ...headers, ...form, authorization } });
+  if (!response.ok) throw new Error(await response.text());
+  return response.text();
+}
+
+async function listening(server, scheme = 'http') {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `${scheme}://127.0.0.1:${server.address().port}`,
+    stop: () => server.close().closeAllConnections(),
+  };
+}
+
+/** A certificate for loopback that is its own authority. */
+export function ownCertificate() {
+  const [key, file] = ['key.pem', 'certificate.pem'].map((name) => path.join(scratch('tls'), name));
+  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=fixture -addext subjectAltName=IP:127.0.0.1';
+  execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', file], { stdio: 'ignore' });
+  return { file, key: fs.readFileSync(key), cert: fs.readFileSync(file) };
 }
 
 export class BucketServer {
@@ -86,37 +102,60 @@ export class BucketServer {
     };
   }
 
-  /** A public bucket lets anyone read a file, and nobody list them. */
-  async newBucket({ isPublic = false } = {}) {
+  async newBucket() {
     const name = `bucket-${++this.buckets}`;
-    await signedPut(this.origin, `/${name}`, '', '');
-    const statement = {
-      Effect: 'Allow',
-      Principal: '*',
-      Action: ['s3:GetObject'],
-      Resource: [`arn:aws:s3:::${name}/*`],
-    };
-    if (isPublic)
-      await signedPut(
-        this.origin,
-        `/${name}`,
-        'policy=',
-        JSON.stringify({ Version: '2012-10-17', Statement: [statement] }),
-      );
+    await signed('PUT', 's3', `${this.origin}/${name}`);
     return name;
+  }
+
+  /** The variables of credentials that may do only what `policy` allows. */
+  async credentialsFor(policy) {
+    const form = new URLSearchParams({
+      Action: 'AssumeRole',
+      Version: '2011-06-15',
+      Policy: JSON.stringify(policy),
+    });
+    const answer = await signed('POST', 'sts', `${this.origin}/`, String(form));
+    const field = (name) => new RegExp(`<${name}>(.*?)<`).exec(answer)[1];
+    return {
+      AWS_ACCESS_KEY_ID: field('AccessKeyId'),
+      AWS_SECRET_ACCESS_KEY: field('SecretAccessKey'),
+      AWS_SESSION_TOKEN: field('SessionToken'),
+    };
+  }
+
+  /** Stands for a store with a quirk. `refuse` may give a status, a code and a message, and `alter` may change an answer's headers. */
+  async behind({ refuse = undefined, alter = undefined, tls = undefined } = {}) {
+    const requests = [];
+    const serve = (request, response) => {
+      const { method, url, headers } = request;
+      requests.push({ method, url: decodeURIComponent(url), headers });
+      const [status, code, message = code] = refuse?.(request) || [];
+      const error = `<Error><Code>${code}</Code><Message>${message}</Message></Error>`;
+      if (status) return request.resume().on('end', () => response.writeHead(status).end(error));
+      const passed = http.request(this.origin + url, { method, headers }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode, { ...answer.headers, ...alter?.(request) })),
+      );
+      request.pipe(passed.on('error', () => response.destroy()));
+    };
+    const server = tls ? https.createServer(tls, serve) : http.createServer(serve);
+    return { requests, ...(await listening(server, tls ? 'https' : 'http')) };
   }
 }
 
-/** Serves the repositories in `folder`. Pushing needs the password, and so does reading unless `isPublic`. */
-export async function gitServer(folder, { isPublic = false } = {}) {
+/** Serves the repositories in `folder` to those who have the password. `refuse` may give a status to answer with. */
+export async function gitServer(folder, { refuse = undefined } = {}) {
+  const exchanges = [];
   const server = http.createServer((request, response) => {
     const url = new URL(request.url, 'http://127.0.0.1');
-    const isKnown = request.headers.authorization === `Basic ${btoa(`${USER}:${PASSWORD}`)}`;
-    if (!isKnown && (!isPublic || request.url.includes('receive-pack')))
-      return response.writeHead(401, { 'WWW-Authenticate': 'Basic' }).end();
+    // As real hosts do, it refuses a header that comes twice.
+    const isKnown = String(request.headersDistinct.authorization) === AUTHORIZATION;
+    const refusal = isKnown ? refuse?.(request) : 401;
+    if (refusal) return response.writeHead(refusal, { 'WWW-Authenticate': 'Basic' }).end();
     const variables = {
       GIT_PROJECT_ROOT: folder,
       GIT_HTTP_EXPORT_ALL: '1',
+      GIT_PROTOCOL: request.headers['git-protocol'],
       REMOTE_USER: USER,
       PATH_INFO: url.pathname,
       QUERY_STRING: url.search.slice(1),
@@ -128,6 +167,7 @@ export async function gitServer(folder, { isPublic = false } = {}) {
     request.pipe(backend.stdin.on('error', () => undefined));
     void backend.stdout.toArray().then((chunks) => {
       const output = Buffer.concat(chunks);
+      exchanges.push({ url: request.url, answer: output.toString('latin1') });
       const end = output.indexOf('\r\n\r\n');
       const { Status = '200', ...headers } = Object.fromEntries(
         output
@@ -138,13 +178,8 @@ export async function gitServer(folder, { isPublic = false } = {}) {
       response.writeHead(parseInt(Status), headers).end(output.subarray(end + 4));
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const host = `127.0.0.1:${server.address().port}`;
-  return {
-    url: `http://${host}`,
-    withPassword: `http://${USER}:${PASSWORD}@${host}`,
-    stop: () => server.close().closeAllConnections(),
-  };
+  const { url, stop } = await listening(server);
+  return { url, withPassword: url.replace('//', `//${USER}:${PASSWORD}@`), exchanges, stop };
 }
 
 /** A folder whose `name` notes each start with its arguments and variables, and then runs the real program. */

@@ -1,44 +1,15 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { runRclone } from '../../git/runner';
-import { inputLines } from '../../git/repository-git';
 import { whenAbsent } from '../../system/fault';
 import { withScratch } from '../../system/scratch';
-import type { Env } from '../../system/variables';
-import { DestinationFull, DestinationMissing, DISK_LIMITS } from './destination';
+import { LAYOUT } from '../store/names';
+import { DestinationMissing, DISK_LIMITS } from './destination';
 import type { Destination, Files, ListedFile, Surroundings } from './destination';
+import { callRclone } from './rclone-call';
 
-const NOT_FOUND = 3;
-/** The scheduler tries again later, so one call gives up soon. */
-const PATIENCE = ['--retries=1', '--low-level-retries=2', '--contimeout=10s', '--timeout=15s'];
-const CAUSES: readonly [RegExp, string][] = [
-  [/SignatureDoesNotMatch|InvalidAccessKeyId|ExpiredToken|InvalidToken/, 'refuses these credentials'],
-  [/NoCredentialProviders|failed to refresh cached credentials/, 'needs credentials, and none were found'],
-  [
-    /AccessDenied|Forbidden|permission denied/,
-    'refuses these credentials: they are wrong, or lack the right',
-  ],
-  [/NoSuchBucket|directory not found/, 'does not exist'],
-  [/didn't find section/, 'is not in your rclone config'],
-  [/timeout|no answer|deadline exceeded/, 'does not answer'],
-  [/connection re(fused|set)|no such host|EOF|broken pipe/, "can't be reached"],
-];
-/** A rate limit speaks of a quota too, and must never make room by deleting copies. */
-const FULL =
-  /no space left|StorageFull|insufficient.storage|storageQuotaExceeded|storage quota|disk quota|BucketQuotaExceeded/i;
-
-/** Variables that make `s3://` work with no rclone config. They keep the endpoint out of the argument list. */
-function bucketVariables(env: Env): Record<string, string> {
-  const endpoint = env.AWS_ENDPOINT_URL_S3 ?? env.AWS_ENDPOINT_URL;
-  const region = env.AWS_REGION ?? env.AWS_DEFAULT_REGION;
-  return {
-    RCLONE_S3_ENV_AUTH: 'true',
-    RCLONE_S3_PROVIDER: endpoint ? 'Other' : 'AWS',
-    ...(endpoint && { RCLONE_S3_ENDPOINT: endpoint }),
-    ...(region && { RCLONE_S3_REGION: region }),
-  };
-}
+const LISTING = ['lsf', '-R', '--files-only', '--format=pst', '--separator=|', '--use-server-modtime'];
+const NAMED = ['--files-from-raw=-', '--no-traverse', '--checkers=32'];
 
 /** Whatever rclone reaches: `REMOTE:PATH`, or `s3://BUCKET/PREFIX`. */
 export class RcloneDestination implements Destination {
@@ -49,6 +20,7 @@ export class RcloneDestination implements Destination {
   readonly label: string;
   readonly address: string;
   private readonly isBucket: boolean;
+  /** With no slash at its end, rclone asks whether the path is a file, which credentials for one prefix may not. */
   private readonly remote: string;
 
   constructor(
@@ -56,31 +28,24 @@ export class RcloneDestination implements Destination {
     private readonly surroundings: Surroundings,
   ) {
     this.isBucket = where.startsWith('s3://');
-    this.remote = where.replace(/^s3:\/\//, ':s3:').replace(/(?<=[^:])\/+$/, '');
+    this.remote = where.replace(/^s3:\/\//, ':s3:').replace(/(?<=[^:/])\/*$/, '/');
     this.label = where;
     this.address = this.isBucket ? where : `rclone:${where}`;
   }
 
   async list(prefix: string, detailed?: string): Promise<ListedFile[]> {
-    const only = prefix === detailed ? `${detailed}/` : '';
-    const flags = [
-      '-R',
-      '--files-only',
-      '--format=pst',
-      '--separator=|',
-      '--use-server-modtime',
-      '--fast-list',
-    ];
-    const depth = `--max-depth=${only ? 1 : 2}`;
-    const output = await this.run(['lsf', ...flags, depth, this.pathOf(only)], { mayBeMissing: only !== '' });
-    const files = Array.from(output.matchAll(/^(.*)\|(\d+)\|(.*)$/gm), ([, name, bytes, stamp]) => ({
-      name: only + name,
-      bytes: Number(bytes),
-      stamp,
-    }));
-    // Only the whole listing tells an empty folder from a destination that is gone.
-    if (only && files.length === 0) return this.list(prefix);
-    return files.filter(({ name }) => name.startsWith(prefix));
+    if (prefix === detailed) {
+      const files = await this.listIn(`${detailed}/`, ['--max-depth=1']).catch((error: unknown) => {
+        if (error instanceof DestinationMissing) return [];
+        throw error;
+      });
+      // Only the whole listing tells an empty folder from a destination that is gone.
+      if (files.length > 0) return files;
+    }
+    // One request lists all below a path. The top of a bucket or a drive holds other data too, so there our folders are walked.
+    const isTop = /^(:s3:[^/]+\/|[^:]+:\/*)$/.test(this.remote);
+    const how = isTop ? [`--include=/${LAYOUT}*/*`, '--checkers=32'] : ['--fast-list'];
+    return (await this.listIn('', ['--max-depth=2', ...how])).filter(({ name }) => name.startsWith(prefix));
   }
 
   /** A path that is not there yet is made on its first use. A bucket is never made. */
@@ -88,60 +53,47 @@ export class RcloneDestination implements Destination {
     if (!this.isBucket && (isChosenAgain || isFirstUse)) await this.run(['mkdir', this.remote]);
   }
 
+  /** Each part's name holds its checksum, so the store's own is not needed. */
   get(names: readonly string[]): Promise<Files> {
     return withScratch(tmpdir(), async (folder) => {
-      await this.run(['copy', '--files-from-raw=-', '--no-traverse', '--transfers=16', this.remote, folder], {
-        names,
-      });
+      await this.run(['copy', ...NAMED, '--transfers=32', '--ignore-checksum', this.remote, folder], names);
       const read = (name: string) =>
         readFile(join(folder, name)).then((data) => [[name, data] as const], whenAbsent([]));
       return new Map((await Promise.all(names.map(read))).flat());
     });
   }
 
-  /** Rclone compares each upload's size and hash with what the store reports. */
+  /**
+   * A bucket checks each upload against the MD5 that comes with it, and under KMS answers with a tag that is none.
+   * Elsewhere rclone compares the hashes, and looks for a file of the same name, which Drive would keep beside the new one.
+   */
   async put(...groups: Files[]): Promise<void> {
+    const how = this.isBucket ? ['--no-check-dest', '--ignore-checksum'] : ['--ignore-times'];
     for (const group of groups.filter(({ size }) => size > 0)) {
       await withScratch(tmpdir(), async (folder) => {
         for (const [name, data] of group) {
           await mkdir(dirname(join(folder, name)), { recursive: true });
           await writeFile(join(folder, name), data, { mode: 0o600 });
         }
-        await this.run(['copy', '--no-traverse', '--no-check-dest', folder, this.remote]);
+        await this.run(['copy', '--no-traverse', ...how, folder, this.remote]);
       });
     }
   }
 
   async remove(names: readonly string[]): Promise<void> {
-    await this.run(['delete', '--files-from-raw=-', '--no-traverse', this.remote], { names });
+    await this.run(['delete', ...NAMED, this.remote], names);
   }
 
-  private pathOf(name: string): string {
-    return name === '' || this.remote.endsWith(':') ? this.remote + name : `${this.remote}/${name}`;
+  private async listIn(folder: string, flags: readonly string[]): Promise<ListedFile[]> {
+    const output = await this.run([...LISTING, ...flags, this.remote + folder]);
+    return Array.from(output.matchAll(/^(.*)\|(\d+)\|(.*)$/gm), ([, name, bytes, stamp]) => ({
+      name: folder + name,
+      bytes: Number(bytes),
+      stamp,
+    }));
   }
 
-  private async run(args: string[], { names, mayBeMissing }: RunOptions = {}): Promise<string> {
-    const { git } = this.surroundings();
-    const { code, stdout, stderr, failure } = await runRclone(
-      {
-        cwd: tmpdir(),
-        args: [...args, '-q', ...PATIENCE],
-        input: names && inputLines(names),
-        timeoutMs: 600_000,
-        env: { RCLONE_S3_NO_CHECK_BUCKET: 'true', ...(this.isBucket && bucketVariables(git.env)) },
-      },
-      git,
-    );
-    if (failure === null || (code === NOT_FOUND && mayBeMissing)) return stdout;
-    if (code === NOT_FOUND) throw new DestinationMissing(`${this.label} does not exist`);
-    if (FULL.test(stderr)) throw new DestinationFull(`${this.label} is full`);
-    const cause = CAUSES.find(([pattern]) => pattern.test(stderr + failure))?.[1];
-    throw new Error(`${this.label} ${cause ?? `can't be used: ${failure}`}`);
+  private run(args: readonly string[], names?: readonly string[]): Promise<string> {
+    return callRclone({ args, names, label: this.label, isBucket: this.isBucket }, this.surroundings().git);
   }
-}
-
-interface RunOptions {
-  /** For `--files-from-raw`. */
-  names?: readonly string[];
-  mayBeMissing?: boolean;
 }
