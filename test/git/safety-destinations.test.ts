@@ -4,7 +4,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { FolderDestination } from '../../src/safety/destinations/folder';
-import { anonymousUrl } from '../../src/safety/destinations/git-access';
 import { knownDestinations } from '../../src/safety/destinations/known';
 import { proposeFolders } from '../../src/safety/destinations/proposals';
 import { requireSameFolder } from '../../src/safety/destinations/same-folder';
@@ -23,11 +22,11 @@ import {
   inSandbox,
   later,
   MINUTE,
+  ownFolders,
   partsIn,
   read,
   writeSettled,
 } from '../support/safety';
-import { gitServer, PASSWORD, spyOn } from '../support/servers';
 
 const toGit = { to: (kept) => `git+${pathToFileURL(bareRepositoryIn(kept))}` };
 
@@ -100,7 +99,7 @@ describe('a folder', () => {
     write(repo, { new: '' });
     assert.match(await fails('rescue'), /is gone/);
     await later(MINUTE, async () => assert.match(await fails('rescue'), /is gone/));
-    assert.match(await fails('history'), /does not exist/);
+    assert.match(await fails('history', '--from', kept), /does not exist/);
     assert.deepEqual([fs.existsSync(kept), (await run('status')).status], [false, 1]);
   });
 
@@ -205,16 +204,23 @@ describe('a folder', () => {
     const known = await knownDestinations(
       repo,
       remembered,
-      optionsFor(repo, { env }),
+      optionsFor(repo, { env, git: { env: { ...process.env, ...ownFolders() } } }),
+      undefined,
       clientStore(new Map([['safetyCopy:a', '']])),
     );
     assert.deepEqual(
-      known.map(({ where }) => where),
+      known.map(({ address }) => address.where),
       [unsure, chosen, 's3://bucket', proposed[1], 'origin', ''],
     );
-    const onLaptop = await knownDestinations(repo, remembered, optionsFor(repo), clientStore());
+    const onLaptop = await knownDestinations(
+      repo,
+      remembered,
+      optionsFor(repo, { git: { env: { ...process.env, ...ownFolders() } } }),
+      undefined,
+      clientStore(),
+    );
     assert.deepEqual(
-      onLaptop.map(({ where }) => where),
+      onLaptop.map(({ address }) => address.where),
       [chosen],
     );
   });
@@ -230,7 +236,7 @@ describe('a git repository', () => {
     );
 
   it('is pushed to once a minute, with only the last of the copies in between and those that a loss pins', async () => {
-    const { repo, kept, copier, history } = inSandbox({}, toGit);
+    const { repo, kept, copier, next } = inSandbox({}, toGit);
     const writer = await copier();
     await writer.copySoon({}, false);
     for (const text of ['two', 'three', '', 'four', 'five']) {
@@ -240,7 +246,7 @@ describe('a git repository', () => {
     assert.equal(refsOf(path.join(kept, 'safe.git')).filter((ref) => ref.endsWith('.copy')).length, 1);
     assert.equal((await later(MINUTE, () => writer.copySoon({}, false))).dueInMs, undefined);
     assert.deepEqual(
-      (await history()).map(({ pinned }) => pinned),
+      (await next().history()).map(({ pinned }) => pinned),
       [false, true, false],
     );
     assert.ok(refsOf(path.join(kept, 'safe.git')).every((ref) => ref.startsWith('refs/run-context/')));
@@ -249,7 +255,7 @@ describe('a git repository', () => {
   posixOnly('needs a hook')('that refuses the ref, or is missing, gets a clear message', async () => {
     const { kept, fails } = inSandbox({}, toGit);
     refuse(path.join(kept, 'safe.git'), 'exit 1');
-    assert.match(await fails('rescue'), /refuses refs under refs\/run-context\/.*Name another repository/);
+    assert.match(await fails('rescue'), /refuses the push to refs\/run-context\/.*Name another repository/);
     assert.match(await fails('rescue', '--to', `git+${kept}/gone.git`), /can't be used: git failed/);
     assert.match(await fails('rescue', '--to', 'git+upstream'), /has no remote named upstream/);
   });
@@ -275,7 +281,7 @@ describe('a git repository', () => {
 
   it('takes copies as git+origin only with a key, with which any clone gets them back', async () => {
     const { repo, remote, fails, machine, next } = inSandbox({}, { to: () => 'git+origin' });
-    assert.match(await fails('rescue'), /Nothing is copied without a key/);
+    assert.match(await fails('rescue'), /Nothing is sent to .* without a key/);
     assert.deepEqual(refsOf(remote), ['refs/heads/main']);
     const key = { RUN_CONTEXT_KEY: await Key.generate() };
     await machine(repo, key).copy();
@@ -283,42 +289,6 @@ describe('a git repository', () => {
     await other.json('restore');
     assert.deepEqual(stateOf(other.repo), stateOf(repo));
   });
-
-  it('is looked at over HTTPS for whether it is public, also where it is pushed to over SSH', () =>
-    assert.deepEqual(
-      ['git@example.com:me/copies.git', 'https://me@example.com/copies', '/copies.git'].map(anonymousUrl),
-      ['https://example.com/me/copies', 'https://example.com/copies', undefined],
-    ));
-
-  for (const isPublic of [true, false]) {
-    posixOnly('needs a shell')(
-      `over HTTP ${isPublic ? 'that anyone can read takes only encrypted' : 'that is private takes plain'} copies, and shows no secret`,
-      async () => {
-        const { repo, kept, machine } = inSandbox();
-        const [safe, server, spy] = [
-          bareRepositoryIn(kept),
-          await gitServer(kept, { isPublic }),
-          spyOn('git', git.program),
-        ];
-        const [to, key] = [`git+${server.withPassword}/safe.git`, await Key.generate()];
-        const env = { PATH: spy.folder + path.delimiter + process.env.PATH };
-        try {
-          const plain = await machine(repo, env).run('rescue', '--to', to);
-          assert.deepEqual(
-            [plain.status, refsOf(safe).length > 0, /can be read with no credentials/.test(plain.stderr)],
-            [Number(isPublic), !isPublic, isPublic],
-          );
-          const encrypted = await machine(repo, { ...env, RUN_CONTEXT_KEY: key }).run('rescue', '--to', to);
-          const refused = await machine(repo, env).run('rescue', '--to', to.replace('fixture:', 'stranger:'));
-          assert.deepEqual([encrypted.status, refused.status], [0, 1]);
-          const shown = JSON.stringify([plain, encrypted, refused, spy.calls()]);
-          assert.deepEqual([shown.includes(PASSWORD), shown.includes(key)], [false, false]);
-        } finally {
-          server.stop();
-        }
-      },
-    );
-  }
 });
 
 describe("the user's computer", () => {

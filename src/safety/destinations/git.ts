@@ -1,24 +1,18 @@
-import { tmpdir } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
-import { parseConfigList } from '../../git/config';
 import { findRepository } from '../../git/repository';
-import { inputLines, RepositoryGit } from '../../git/repository-git';
+import { inputLines } from '../../git/repository-git';
 import { withoutCredential } from '../../identity/clone-url';
 import { isLocalPath, normalizeRemoteUrl } from '../../identity/remote-url';
-import { bytesOf, toText } from '../../system/bytes';
+import { bytesOf } from '../../system/bytes';
 import { errorMessage } from '../../system/fault';
-import { inBatches } from '../../system/lists';
 import { nearestExisting } from '../../system/paths';
-import { withScratch } from '../../system/scratch';
 import type { Destination, Files, ListedFile, Surroundings } from './destination';
-import { effectiveUrl, withAccessSettings, withoutPassword } from './git-access';
+import { effectiveUrl, isRewritten, readAccess, withAccessSettings, withoutPassword } from './git-access';
+import { COMMITTER_EMAIL, NAMESPACE, OtherHash, ScratchRepository } from './git-scratch';
 
 export const GIT_LIMITS = { maxSize: 25e6, maxTotal: 250e6 };
-const NAMESPACE = 'refs/run-context/';
-const ONLINE = { network: true, timeoutMs: 120_000 };
-/** Windows limits a command line to 32,000 characters. */
-const REFS_AT_ONCE = 120;
-const COMMITTER = 'committer Run Context <run-context@example.invalid> 0 +0000';
+/** Whoever can read the repository sees the committer, so it names nobody. */
+const COMMITTER = `committer Run Context <${COMMITTER_EMAIL}> 0 +0000`;
 
 /** Input for `git fast-import` that makes one commit with one file. */
 function importCommit([name, data]: [string, Buffer]): Buffer {
@@ -41,53 +35,57 @@ export class GitDestination implements Destination {
   readonly kind = 'git';
   readonly limits = GIT_LIMITS;
   readonly minIntervalMs = 60_000;
+  /** A host counts the pushes to a repository, and a deletion is one. */
+  readonly prunesLate: boolean;
   readonly folder?: string;
   readonly label: string;
   readonly address: string;
   readonly needsKey: boolean;
+  private hash: 'sha1' | 'sha256' = 'sha1';
 
+  /** `isRedirected` says that git may take the URL to another place than it names. */
   private constructor(
     private readonly url: string,
-    remote: string | undefined,
+    { remote, isRedirected }: { remote?: string; isRedirected: boolean },
     private readonly surroundings: Surroundings,
   ) {
     const path = url.replace(/^file:\/\//, '');
     this.folder = isAbsolute(path) ? path : undefined;
     this.label = this.folder ?? normalizeRemoteUrl(url);
     this.address = `git+${remote ?? withoutCredential(url) ?? 'URL'}`;
-    this.needsKey = remote !== undefined || this.folder === undefined;
+    this.needsKey = remote !== undefined || this.folder === undefined || isRedirected;
+    this.prunesLate = this.folder === undefined;
   }
 
   /** `where` is a URL, a path, or the name of a remote of the project in `root`. */
   static async open(where: string, root: string, surroundings: Surroundings): Promise<GitDestination> {
     const { git: options } = surroundings();
     const project = findRepository(nearestExisting(root), options.env);
-    const listed = project && (await new RepositoryGit(project, options).attempt(['config', '--list', '-z']));
-    const config = listed ? parseConfigList(toText(listed.stdout)) : [];
+    const { config, passedOn } = await readAccess(project, options);
     const remote = /^[\w-]+$/.test(where) ? where : undefined;
     const valueOf = (name: string) => config.find(({ key }) => key === `remote.${where}.${name}`)?.value;
     const given = remote ? (valueOf('pushurl') ?? valueOf('url')) : where;
     if (!given) throw new Error(`${root} has no remote named ${where}. Run this in a clone of the project`);
-    const { url, settings } = withoutPassword(effectiveUrl(given, config));
-    const base = remote && project ? project.top : '.';
-    return new GitDestination(isLocalPath(url) ? resolve(base, url) : url, remote, () => {
+    const { url: bare, settings } = withoutPassword(effectiveUrl(given, config));
+    const url = isLocalPath(bare) ? resolve(remote && project ? project.top : '.', bare) : bare;
+    return new GitDestination(url, { remote, isRedirected: isRewritten(url, config) }, () => {
       const { place, git } = surroundings();
-      return { place, git: { ...git, env: withAccessSettings(git.env, [...config, ...settings]) } };
+      const env = withAccessSettings(git.env, [...passedOn, ...settings]);
+      return { place, git: { ...git, env, location: undefined } };
     });
   }
 
-  list(prefix: string): Promise<ListedFile[]> {
-    return this.inScratch((git) => this.listIn(git, prefix));
+  async list(prefix: string): Promise<ListedFile[]> {
+    const refs = await this.inScratch((scratch) => scratch.refs(prefix));
+    return Array.from(refs, ([name, stamp]) => ({ name, stamp }));
   }
 
   get(names: readonly string[]): Promise<Files> {
-    return this.inScratch(async (git) => {
+    return this.inScratch(async (scratch) => {
+      const { git } = scratch;
       const files = new Map<string, Buffer>();
-      for (const batch of inBatches(names, REFS_AT_ONCE)) {
-        // A pattern, unlike a name, may match nothing.
-        const refspecs = batch.map((name) => `${NAMESPACE}${name}*:${NAMESPACE}${name}*`);
-        await git.run(['fetch', '-q', '--no-tags', '--', this.url, ...refspecs], ONLINE);
-      }
+      // A pattern, unlike a name, may match nothing.
+      await scratch.fetch(names.map((name) => `${NAMESPACE}${name}*:${NAMESPACE}${name}*`));
       const fetched = await git.lines(['for-each-ref', '--format=%(refname:lstrip=2)']);
       const paths = fetched.map(
         (name) => `${NAMESPACE}${name}:${name.endsWith('.gz') ? 'copy.tar.gz' : 'part'}`,
@@ -101,45 +99,30 @@ export class GitDestination implements Destination {
 
   /** Git checks what it receives by its hash, so nothing is read back. */
   put(...groups: Files[]): Promise<void> {
-    return this.inScratch(async (git) => {
+    return this.inScratch(async (scratch) => {
       const commits = groups.flatMap((group) => [...group]).map(importCommit);
-      await git.run(['fast-import', '--quiet'], { input: bytesOf(Buffer.concat(commits)) });
-      await this.push(git, [`+${NAMESPACE}*:${NAMESPACE}*`], 'Name another repository, or a folder');
+      await scratch.git.run(['fast-import', '--quiet'], { input: bytesOf(Buffer.concat(commits)) });
+      await scratch.push([`+${NAMESPACE}*:${NAMESPACE}*`], 'Name another repository, or a folder');
     });
   }
 
+  /** Deletions get a push of their own, since a host that refuses one refuses the whole push. */
   remove(names: readonly string[]): Promise<void> {
-    return this.inScratch(async (git) => {
-      const refspecs = names.map((name) => `:${NAMESPACE}${name}`);
-      for (const batch of inBatches(refspecs, REFS_AT_ONCE))
-        await this.push(git, batch, 'It may not allow refs to be deleted');
-    });
+    const refspecs = names.map((name) => `:${NAMESPACE}${name}`);
+    return this.inScratch((scratch) => scratch.push(refspecs, 'It may not allow refs to be deleted'));
   }
 
-  private async listIn(git: RepositoryGit, prefix: string): Promise<ListedFile[]> {
-    const { stdout } = await git.run(['ls-remote', '--', this.url, `${NAMESPACE}${prefix}*`], ONLINE);
-    const refs = stdout.matchAll(/^(\w+)\trefs\/run-context\/(.+)$/gm);
-    return Array.from(refs, ([, stamp, name = '']) => ({ name, stamp }));
-  }
-
-  private async push(git: RepositoryGit, refspecs: readonly string[], cure: string): Promise<void> {
-    const { stdout, failure } = await git.attempt(
-      ['push', '--porcelain', '--no-signed', '--no-follow-tags', '--', this.url, ...refspecs],
-      ONLINE,
-    );
-    const refusal = /^!\t.*\[remote rejected\] (.*)$/m.exec(stdout)?.[1];
-    if (failure)
-      throw new Error(refusal ? `it refuses refs under ${NAMESPACE} ${refusal}. ${cure}` : failure);
-  }
-
-  /** Objects are built in a repository of our own, so the user's is never written to. */
-  private inScratch<T>(use: (git: RepositoryGit) => Promise<T>): Promise<T> {
-    return withScratch(tmpdir(), async (top) => {
-      const git = new RepositoryGit({ top, workTree: top, config: [] }, this.surroundings().git);
-      await git.run(['init', '-q', '--template=']);
-      return use(git);
-    }).catch((error: unknown) => {
-      throw new Error(`${this.label} can't be used: ${errorMessage(error)}`, { cause: error });
-    });
+  private inScratch<T>(use: (scratch: ScratchRepository) => Promise<T>): Promise<T> {
+    const run = () =>
+      ScratchRepository.use({ url: this.url, hash: this.hash, options: this.surroundings().git }, use);
+    return run()
+      .catch((error: unknown) => {
+        if (!(error instanceof OtherHash)) throw error;
+        this.hash = 'sha256';
+        return run();
+      })
+      .catch((error: unknown) => {
+        throw new Error(`${this.label} can't be used: ${errorMessage(error)}`, { cause: error });
+      });
   }
 }
