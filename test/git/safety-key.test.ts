@@ -8,7 +8,7 @@ import { Key } from '../../src/safety/store/key';
 import { namePart, parsePart } from '../../src/safety/store/names';
 import { cliInProcess } from '../support/cli';
 import { configured, scratch, write } from '../support/environment';
-import { needs } from '../support/gates';
+import { needs, posixOnly } from '../support/gates';
 import { runScript, stateOf, steps } from '../support/rescue';
 import { copiesIn, inSandbox, partsIn, read } from '../support/safety';
 import { freshTarget } from '../support/rescue';
@@ -95,16 +95,46 @@ describe('a key', () => {
     write(repo, { new: 'new' });
     await copy();
     const before = partsIn(kept);
-    const [sameMachine, afterReset] = [{ XDG_STATE_HOME: env.XDG_STATE_HOME }, {}].map((state) =>
+    const [sameMachine, afterReset] = [env, {}].map((state) =>
       machine(repo, { ...state, RUN_CONTEXT_KEY: '' }),
     );
     for (const plain of [sameMachine, afterReset])
       assert.match(await plain.fails('rescue'), /are encrypted, and their key is not set here/);
     await afterReset.history();
     assert.deepEqual(partsIn(kept), before);
-    assert.match(await sameMachine.fails('forget', output), /forget its whole series/);
-    await sameMachine.json('forget', output, '--series');
+    assert.match(await sameMachine.fails('forget', output, '--series'), /another key.*--force/);
+    assert.match(await sameMachine.fails('forget', output, '--force'), /with --series/);
+    await sameMachine.json('forget', output, '--series', '--force');
     assert.equal((await sameMachine.copy()).written, true);
+  });
+
+  posixOnly('needs a link')(
+    "whose file can't be read sends nothing, while undo still has the work",
+    async () => {
+      for (const spoil of [(file) => fs.mkdirSync(file), (file) => fs.symlinkSync('not-mounted', file)]) {
+        const XDG_CONFIG_HOME = write(scratch(), { 'run-context/config.json': '{}' });
+        spoil(path.join(XDG_CONFIG_HOME, 'run-context/key.txt'));
+        const { repo, kept, fails, json } = inSandbox({}, { variables: { XDG_CONFIG_HOME } });
+        assert.match(await fails('rescue'), /The key file .* can't be read/);
+        steps(repo, 'reset -q --hard');
+        await json('undo');
+        assert.deepEqual([read(repo, 'file.txt'), partsIn(kept)], ['edit', []]);
+      }
+    },
+  );
+
+  it('has status name the plain copies from before it, until they are removed as it says', async () => {
+    const { repo, env, copy, machine } = inSandbox();
+    const { output } = await copy();
+    const keyed = machine(repo, { ...env, RUN_CONTEXT_KEY: await Key.generate() });
+    const { output: encrypted } = await keyed.copy(write(repo, { new: '' }));
+    assert.match((await keyed.run('status')).stdout, /still holds plain copies.*forget --series --force/);
+    await keyed.json('forget', output, '--series', '--force');
+    assert.deepEqual((await keyed.json('status')).problems, []);
+    assert.deepEqual(
+      (await keyed.history('--all')).map(({ name }) => name),
+      [encrypted],
+    );
   });
 
   it('takes a plain copy only by name, and refuses one that poses as encrypted', async () => {

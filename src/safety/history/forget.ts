@@ -4,9 +4,10 @@ import { groupBy } from '../../system/lists';
 import type { CheckoutCopies } from '../checkout/copies';
 import { shownPath } from '../checkout/paths';
 import type { Destination } from '../destinations/destination';
+import { requireMaySend } from '../mirror/requirements';
 import { partsAmong, type ListedSeries } from '../store/catalog';
 import { canOpen } from '../store/key';
-import { isRecord, seriesFolder, settledId, settledSeries, type PartName } from '../store/names';
+import { isEncrypted, isRecord, seriesFolder, settledId, settledSeries, type PartName } from '../store/names';
 import { rebuildLedger } from '../store/rebuild-ledger';
 import type { Extent } from '../store/record';
 import { partsOnlyOf } from '../store/retention';
@@ -27,6 +28,7 @@ export async function dismiss(listing: Listing, series: ListedSeries): Promise<v
   const { copies } = listing;
   const isWritable = series.oldCopies.length === 0 && listing.isOfThisOwner(series);
   const place = placesOf(listing, series).at(-1) as Destination;
+  if (place !== copies.local) requireMaySend(copies);
   const vault = copies.vaultIn(place, isWritable ? series : copies.identity.series);
   await vault.put([await vault.seal('settled', settledId(series.id, series.time), '')]);
 }
@@ -103,9 +105,13 @@ export async function forget(
     throw new OthersCopies("Nothing was removed: that copy is another owner's, or was made with another key");
   const [forgotten, remaining, places] = [[] as string[], new Set<string>(), new Set<Destination>()];
   const bySeries = groupBy(named, ({ series }) => series);
-  // A checkout has a series for each owner, key and remote that it has had.
+  // A checkout has a series for each owner, key and remote that it has had. Clearing out the plain ones leaves the rest.
   const isOfSameCheckout = (series: ListedSeries) =>
-    listing.folderSeries.includes(series) && named.some((copy) => listing.folderSeries.includes(copy.series));
+    listing.folderSeries.includes(series) &&
+    named.some(
+      (copy) =>
+        listing.folderSeries.includes(copy.series) && (isEncrypted(copy.series) || !isEncrypted(series)),
+    );
   for (const series of isWholeSeries ? listing.series.filter(isOfSameCheckout) : []) bySeries.set(series, []);
   for (const [series, chosen] of bySeries) {
     const going = isWholeSeries ? await listing.copiesOf(series) : chosen;

@@ -4,6 +4,7 @@ import type { ListedFile } from '../destinations/destination';
 import { parseOldName, type OldCopy } from './layout-1';
 import {
   isRecord,
+  NO_OWNER,
   parsePart,
   parseSeriesFolder,
   settledSeries,
@@ -86,7 +87,11 @@ export function catalogOf(files: readonly ListedFile[], owners: readonly string[
     ({ id }) => id,
   );
   const settle = (series: Unsettled): ListedSeries => {
-    const counts = ({ by }: Settling) => !by || by === series || (owners.includes(by.owner) && !by.isForeign);
+    // A mark in the old layout is nobody's, and plain.
+    const counts = ({ by }: Settling) =>
+      by
+        ? by === series || (owners.includes(by.owner) && !by.isForeign)
+        : series.oldCopies.length > 0 || owners.includes(NO_OWNER);
     const marks = settlings.get(series.id)?.filter((mark) => mark.upTo >= series.time && counts(mark)) ?? [];
     const isSafeElsewhere = marks.some(({ by, isDismissal }) => by?.owner === series.owner && !isDismissal);
     return { ...series, isSettled: marks.length > 0, isSafeElsewhere };

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { lstat, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { ReadableStream } from 'node:stream/web';
@@ -87,9 +87,10 @@ export async function readKey({ facts }: Place): Promise<Key | null> {
   if (given) return Key.parse(given, KEY_VARIABLE);
   const { keyFile, defaultKeyFile } = facts.declared.safetyCopies;
   const path = keyFile ?? defaultKeyFile;
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
-    // A job's home may be another user's, which can't be entered and holds no key of this one.
-    if (keyFile === undefined && (isAbsence(error) || !existsSync(dirname(path)))) return null;
+  const text = await readFile(path, 'utf8').catch(async (error: unknown) => {
+    // A link to a secret that is not mounted is still a key file. A job's home that can't be entered holds none.
+    const isThere = await lstat(path).then(Boolean, () => !isAbsence(error) && existsSync(dirname(path)));
+    if (keyFile === undefined && !isThere) return null;
     throw new Error(`The key file ${path} can't be read (${String(errorCode(error))})`);
   });
   return text === null ? null : Key.parse(text, path);
