@@ -22,6 +22,7 @@ export const PINS = {
   rclone: '1.73.3',
   minio: '2025.01.20.14.49.07',
   restic: '0.18.1',
+  jq: '1.8.1',
   actionlint: '1.7.12',
 };
 const FOLDERS_ON_PATH = (process.env.PATH ?? '').split(path.delimiter).filter(path.isAbsolute);
@@ -101,6 +102,7 @@ export const age = () => pinnedOrOnPath('age', PINS.age);
 export const rclone = () => pinnedOrOnPath('rclone', PINS.rclone);
 export const minio = () => pinnedOrOnPath('minio-server', PINS.minio, 'minio');
 export const restic = () => pinnedOrOnPath('restic', PINS.restic);
+export const jq = () => onPath('jq') ?? pinnedOrOnPath('jq', PINS.jq);
 
 /** Debian's build of a program, which is installed only in CI. Undefined where it is missing. */
 function fromDebian(name) {

@@ -1,7 +1,6 @@
 // How each coding agent talks to its hooks.
 import { existsSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { addAbortSignal } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -11,14 +10,14 @@ import type { Note } from '../safety/steps/step';
 import { shortHash } from '../system/file-hash';
 import { isRecord, parseJson } from '../system/json';
 import { nearestExisting, nearestRealPath } from '../system/paths';
+import { stateFolder } from '../system/state-folder';
+import type { Env } from '../system/variables';
 import { UsageError, type Call } from './arguments';
 import type { Console } from './console';
 
 type Input = Record<string, unknown>;
 
 export interface Agent {
-  /** Resolves to false when this stop follows one that was held. */
-  mayHold: (input: Input) => boolean | Promise<boolean>;
   hold: (reason: string, input: Input) => object;
   /** For an agent that hides a hook's standard error, what shows the user a message. */
   tell?: (message: string) => object;
@@ -26,16 +25,32 @@ export interface Agent {
 
 const INPUT_TIMEOUT_MS = 5000;
 const block = (reason: string) => ({ decision: 'block', reason });
-const isFirstStop = (input: Input) => input.stop_hook_active !== true;
+const tell = (systemMessage: string) => ({ systemMessage });
+const sessionOf = (input: Input) => input.session_id ?? input.sessionId ?? input.conversation_id;
 
-/** Some versions of Copilot do not say that they were held, so a file remembers it. Where that can't be written, none is held. */
-function claimSession({ sessionId, session_id, cwd }: Input): Promise<boolean> {
-  const key = shortHash(JSON.stringify([sessionId ?? session_id, cwd]), 16);
-  return writeFile(join(tmpdir(), `run-context-held-${key}`), '', { flag: 'wx' }).then(
-    () => true,
-    () => false,
-  );
+/** Resolves to true once for each session. Where its file can't be written, it never does. */
+async function claimSession(input: Input, env: Env): Promise<boolean> {
+  const file = join(stateFolder(env), 'held', shortHash(JSON.stringify([sessionOf(input), input.cwd]), 16));
+  return mkdir(dirname(file), { recursive: true, mode: 0o700 })
+    .then(() => writeFile(file, '', { flag: 'wx' }))
+    .then(
+      () => true,
+      () => false,
+    );
 }
+
+/** False for a stop that follows a held one. Agents run each other's hook files, so the signs of all count for each. */
+export async function mayHold(input: Input, env: Env): Promise<boolean> {
+  const { stop_hook_active, loop_count, status } = input;
+  // A run that the user aborted is not started again.
+  if (stop_hook_active || loop_count || status === 'aborted') return false;
+  const saysSo = stop_hook_active !== undefined || loop_count !== undefined;
+  // Some versions of Copilot do not say that they were held.
+  return saysSo || sessionOf(input) === undefined || claimSession(input, env);
+}
+
+/** What lets a tool run. Cursor runs the hooks of others too, and blocks the tool on an answer that is no JSON. */
+const noObjection = (input: Input): string => (input.workspace_roots === undefined ? '' : '{}\n');
 
 /** In VS Code, Copilot names the event in its input, and reads the answer from a field of its own. */
 function holdCopilot(reason: string, input: Input): object {
@@ -47,23 +62,11 @@ function holdCopilot(reason: string, input: Input): object {
 }
 
 const AGENTS = new Map<string | undefined, Agent>([
-  ['claude', { mayHold: isFirstStop, hold: block, tell: (systemMessage) => ({ systemMessage }) }],
-  ['codex', { mayHold: isFirstStop, hold: block }],
-  [
-    'copilot',
-    {
-      mayHold: (input) => ('stop_hook_active' in input ? isFirstStop(input) : claimSession(input)),
-      hold: holdCopilot,
-    },
-  ],
-  // A run that the user aborted is not started again.
-  [
-    'cursor',
-    {
-      mayHold: ({ loop_count, status }) => !loop_count && status !== 'aborted',
-      hold: (reason) => ({ followup_message: reason }),
-    },
-  ],
+  ['claude', { hold: block, tell }],
+  ['codex', { hold: block }],
+  ['copilot', { hold: holdCopilot }],
+  ['cursor', { hold: (reason) => ({ followup_message: reason }) }],
+  ['gemini', { hold: block, tell }],
 ]);
 
 async function readInput({ stdin }: Console): Promise<Input> {
@@ -85,12 +88,14 @@ function worktreeAround(folder: string, project: string | undefined): string {
 }
 
 export async function readHookCall(
-  { operands, values }: Call,
+  { command, operands, values }: Call,
   io: Console,
 ): Promise<{ name: string; agent: Agent; input: Input; folders: string[] }> {
   const agent = AGENTS.get(values.hook);
   if (!agent) throw new UsageError(`--hook takes ${[...AGENTS.keys()].join(', ')}`);
   const input = await readInput(io);
+  // The tool hook answers before anything can fail.
+  if (command === 'rescue') io.stdout.write(noObjection(input));
   const named = [input.workspace_roots ?? input.cwd]
     .flat()
     .filter((folder) => typeof folder === 'string')
@@ -119,7 +124,7 @@ export function noteOf(agent: string, input: Input): { note: Note; command: stri
     typeof value === 'string' && value !== '' ? String(value.split(/\r?\n/, 1)[0]).slice(0, MAX_NOTED) : null;
   const note = {
     agent,
-    session: firstLine(input.session_id ?? input.sessionId ?? input.conversation_id),
+    session: firstLine(sessionOf(input)),
     tool: firstLine(input.tool_name ?? input.toolName),
     command: firstLine(command),
   };

@@ -15,7 +15,7 @@ Safety copies
   run-context status [folder]                 Say whether all work is pushed or copied
   run-context history [PATH]                  List the copies
   run-context diff [COPY]                     Show what has changed since a copy
-  run-context undo [COPY]                     Bring back what a command wiped
+  run-context undo [COPY]                     Take back a loss, or any other step
   run-context restore [COPY] --from DEST      Bring work back from another machine
   run-context forget COPY…                    Remove copies
   run-context key                             Print a new key to encrypt them with
@@ -56,7 +56,7 @@ Usage
 Options
   --verify       Ask each remote what it has. This uses the network
   --exit-code    Exit with 3 when work is at risk, 1 when it can't tell, else 0
-  --hook AGENT   Act as the stop hook of claude, codex, copilot or cursor
+  --hook AGENT   Act as the stop hook of claude, codex, copilot, cursor or gemini
   --json         Print JSON in place of text
 
 Examples
@@ -74,13 +74,15 @@ Options
   --force                  Replace FILE if it exists, or start afresh in a DEST that is gone
   --to DEST                Make a safety copy, if anything changed. See help start for DEST
   --watch                  Keep copying until stopped
-  --hook AGENT             Copy before a tool of claude, codex, copilot or cursor runs
+  --hook AGENT             Copy before each tool of claude, codex, copilot, cursor or gemini
   --include-ignored PATH   Also take this ignored file, folder or glob; can be repeated
   --exclude GLOB           Leave these files out; can be repeated
   --max-size SIZE          Leave out the largest files to stay under SIZE, such as 100MB
   --dry-run                Say what would be taken, and write nothing
   --strict                 Exit with 1 when anything is missing
   --json                   Print JSON in place of text
+
+The hook needs no set-up: in a git work tree, it copies to this machine's history.
 
 Examples
   run-context rescue --output ../widget.tar.gz --include-ignored .env
@@ -113,7 +115,9 @@ Examples
 Usage
   run-context history [PATH] [--from DEST] [--all] [--json]
 
+Each row starts with the copy's short id, which every command takes as COPY, and says what happened next.
 With PATH, only the copies in which that file changed. --all adds other workspaces and owners.
+It lists this machine's history and the destination. With --from, it lists DEST alone.
 
 Examples
   run-context history src/main.py
@@ -128,46 +132,54 @@ TIME is ISO 8601, HH:MM, or a span ago such as 20m. With neither COPY nor TIME, 
 Examples
   run-context diff --at 20m --only src/main.py
 `,
-  undo: `Bring back what the last loss took, such as a reset, a clean or a restore. Later work stays.
+  undo: `Take back the newest loss, such as a reset, a clean or a restore. Later work stays.
 
 Usage
   run-context undo [COPY] [--from DEST] [--dry-run] [--json]
 
-COPY is the copy from before an earlier loss. A file that was edited since stays, and the old one goes beside it.
+With COPY, it takes back the step that followed that copy, whether or not that lost anything.
+A file that was edited since stays, and the old one goes beside it. An undo can be taken back too.
 
 Examples
   run-context undo --dry-run
+  run-context undo 3f9a2c1
 `,
-  forget: `Remove safety copies for good. The others still restore.
+  forget: `Remove safety copies for good, here and at the destination. The others still restore.
 
 Usage
-  run-context forget COPY… [--from DEST] [--series | --keep] [--json]
+  run-context forget COPY… [--from DEST] [--series | --keep] [--force] [--json]
 
 Options
-  --series   Remove all copies of that checkout
+  --series   Remove all copies of that checkout. For a plain COPY, only its plain ones
   --keep     Remove nothing, and only stop offering that checkout's work
+  --force    Also remove copies of another owner, or of another key
 
 Examples
-  run-context forget 20270105T091500123Z-0123456789ab --series
+  run-context forget 3f9a2c1 --series
 `,
   start: `Keep making safety copies in the background, of linked worktrees too.
 
 Usage
-  run-context start [folder] [--to DEST] [--force]
+  run-context start [folder] [--to DEST] [--include-ignored PATH]… [--force]
 
 DEST
   FOLDER               A folder that outlasts this one. On a machine that lasts, one is chosen for you
   s3://BUCKET/PREFIX   A bucket, through rclone, with the usual AWS_* variables
   rclone:REMOTE:PATH   Whatever your rclone config reaches
-  git+URL              A private repository
-  git+origin           The project's own remote. This needs a key: see help key
+  git+URL              A git repository
+  git+origin           The project's own remote
 
---force starts afresh in a folder that was there before, and is gone.
+Buckets, rclone and git hosts get only encrypted copies, so they need a key: see help key.
+
+Options
+  --include-ignored PATH   Also send this ignored file, folder or glob; remembered with DEST
+  --force                  Start afresh in a folder that was there before, and is gone
 
 Examples
   run-context start --to s3://team-bucket/copies
 `,
   stop: `Make a last safety copy, and end the background copier.
+The hooks stop copying there too, unless a config file names a destination.
 
 Usage
   run-context stop [folder]
@@ -190,7 +202,8 @@ Examples
 Usage
   run-context key
 
-Keep it somewhere that outlasts the machine. Without it, no copy can be read.
+Buckets, rclone and git hosts need one. With it, secret files that git does not ignore are sent too.
+Keep it somewhere that outlasts the machine, and use it for nothing else. Without it, no copy can be read.
 
 Examples
   run-context key | gh secret set RUN_CONTEXT_KEY --user

@@ -1,7 +1,7 @@
 // `at-risk --hook`: holds a coding agent once, where stopping would lose work.
 import { holdReason } from '../present/at-risk';
 import { checkBeforeStop, type StopCheck } from '../safety/copying/stop-check';
-import { readHookCall } from './agents';
+import { mayHold, readHookCall } from './agents';
 import type { Call } from './arguments';
 import { checkoutAt } from './checkout';
 import { scanOptions, warn, type Console } from './console';
@@ -30,7 +30,7 @@ export async function stopHook(call: Call, io: Console): Promise<number> {
     ? holdReason(doomed, options.place)
     : unread.length > 0 && options.place.losesWork && UNKNOWN;
   const answer = {
-    ...(reason && (await agent.mayHold(input)) && agent.hold(reason, input)),
+    ...(reason && (await mayHold(input, io.env)) && agent.hold(reason, input)),
     ...(said.length > 0 && agent.tell?.(`Run Context: ${said.slice(0, 3).join('. ')}`)),
   };
   if (Object.keys(answer).length > 0) io.stdout.write(`${JSON.stringify(answer)}\n`);

@@ -25,7 +25,7 @@ async function copyBeforeTool(folder: string, note: Note | undefined, signal: Ab
   return captured.worktrees.filter((path) => !isInside(top, path) && existsSync(path));
 }
 
-/** It prints no answer, since any would steer the agent. A failure in one folder does not cost another its copy. */
+/** It gives no verdict, since any would steer the agent. A failure in one folder does not cost another its copy. */
 export async function toolHook(call: Call, io: Console): Promise<number> {
   const { name, input, folders } = await readHookCall(call, io);
   const { note, command } = noteOf(name, input);

@@ -9,7 +9,7 @@ import { scriptedGit } from '../support/fake-git';
 import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
 import { steps } from '../support/rescue';
-import { bareRepositoryIn, copiesIn, inSandbox, later, MINUTE, read } from '../support/safety';
+import { bareRepositoryIn, copiesIn, inSandbox, later, MINUTE, ownFolders, read } from '../support/safety';
 import { becomes } from '../support/wait';
 
 const stopEvent = (cwd, again) => ({
@@ -40,6 +40,17 @@ const AGENTS = {
       `\ufeff${JSON.stringify({ conversation_id: 'c', hook_event_name: 'stop', status: 'completed', loop_count: Number(again), workspace_roots: [cwd] })}`,
     'followup_message',
   ],
+  gemini: [
+    (cwd, again) =>
+      JSON.stringify({
+        ...stopEvent(cwd, again),
+        hook_event_name: 'AfterAgent',
+        timestamp: '2027-01-05T09:15:00Z',
+        prompt: 'Go',
+        prompt_response: 'Done',
+      }),
+    'reason',
+  ],
 };
 
 async function stop(agent, folder, env, again = false) {
@@ -68,6 +79,30 @@ describe('the stop hook', () => {
       assert.equal(await stop(agent, repo, env, true), '');
     });
   }
+
+  for (const [agent, [inputOf]] of Object.entries(AGENTS)) {
+    it(`holds ${agent} once where it runs the hook of any other`, async () => {
+      const { repo, remote } = git.cloned();
+      write(repo, { new: '' });
+      for (const hook of Object.keys(AGENTS).filter((other) => other !== agent)) {
+        const env = { ...sandbox([remote]), ...ownFolders() };
+        const holds = async (again) =>
+          /"new/.test(
+            (await cliInProcess(['at-risk', '--hook', hook], { env, input: inputOf(repo, again) })).stdout,
+          );
+        assert.deepEqual([await holds(false), await holds(true)], [true, false], hook);
+      }
+    });
+  }
+
+  it('holds no run that the user aborted, and none whose hold could not be remembered', async () => {
+    const { repo, remote } = git.cloned();
+    const env = { ...sandbox([remote]), ...ownFolders() };
+    write(env.XDG_STATE_HOME, { 'run-context/held': 'no folder' });
+    assert.equal(await stop('copilot', write(repo, { new: '' }), env), '');
+    const input = AGENTS.cursor[0](repo, false).replace('completed', 'aborted');
+    assert.equal((await cliInProcess(['at-risk', '--hook', 'claude'], { env, input })).stdout, '');
+  });
 
   it('asks the remote about a shallow clone, and lets go of one that is pushed', async () => {
     const { remote } = withHistory();
@@ -166,7 +201,7 @@ describe('the stop hook', () => {
     for (const [args, input, cause] of [
       [['claude'], 'nonsense', /needs the agent's JSON/],
       [['claude'], '{"cwd":"/no/such/folder"}', /does not exist/],
-      [['nobody'], '{}', /takes claude, codex, copilot, cursor/],
+      [['nobody'], '{}', /takes claude, codex, copilot, cursor, gemini/],
       [['claude', '--nope'], '{}', /Unknown option/],
     ]) {
       const { status, stdout, stderr } = await cliInProcess(['at-risk', '--hook', ...args], { input });
@@ -182,13 +217,13 @@ describe('the tool hook', () => {
       await cliInProcess(['rescue', '--hook', agent], { env, input: AGENTS[agent][0](repo, false) }),
       {
         status: 0,
-        stdout: '',
+        stdout: agent === 'cursor' ? '{}\n' : '',
         stderr: '',
       },
     );
 
   for (const agent of Object.keys(AGENTS)) {
-    it(`copies before a tool of ${agent} runs, and says nothing`, async () => {
+    it(`copies before a tool of ${agent} runs, and gives no verdict`, async () => {
       const made = inSandbox();
       await beforeTool(agent, made);
       steps(made.repo, 'reset -q --hard');
@@ -197,10 +232,19 @@ describe('the tool hook', () => {
     });
   }
 
-  it('does nothing without a destination', async () => {
-    const XDG_STATE_HOME = scratch();
-    await beforeTool('claude', { repo: inSandbox().repo, env: { ...sandbox(), XDG_STATE_HOME } });
-    assert.deepEqual(fs.readdirSync(XDG_STATE_HOME), []);
+  it("answers Cursor in JSON from another agent's hook, also when it fails", async () => {
+    const input = AGENTS.cursor[0](path.join(scratch(), 'missing'), false);
+    const { status, stdout, stderr } = await cliInProcess(['rescue', '--hook', 'claude'], { input });
+    assert.deepEqual([status, stdout, /does not exist/.test(stderr)], [0, '{}\n', true]);
+  });
+
+  it('needs no destination', async () => {
+    const [{ repo, machine }, config] = [inSandbox(), sandbox()];
+    const { env, json } = machine(repo, config);
+    await beforeTool('claude', { repo, env });
+    steps(repo, 'reset -q --hard');
+    await json('undo');
+    assert.equal(read(repo, 'file.txt'), 'edit');
   });
 
   it('leaves the sending to a process of its own', async () => {
