@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { countOf } from '../../src/at-risk/model';
-import { WatchedCheckout } from '../../src/safety/watched-checkout';
+import { WatchedCheckout } from '../../src/safety/copying/watched-checkout';
 import { write } from './environment';
 import { git } from './git';
 import { eventually } from './wait';
