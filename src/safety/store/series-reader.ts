@@ -32,6 +32,8 @@ function orDamage<T>(content: Buffer | DamagedRescue, parse: (content: Buffer) =
 export class SeriesReader {
   readonly pieces: ReadonlyMap<string, PartName>;
   private readonly versions: Map<number, PartName[]>;
+  /** Choosing among checkouts asks for each one's newest record several times, and a read can cost a call. */
+  private readonly read = new Map<PartName, StoredRecord | DamagedRescue>();
   private readonly incomplete = new Map<string | null, Map<string, Entry>>();
   private readonly bases = new Map<string, Map<string, Entry | null> | DamagedRescue>();
 
@@ -57,20 +59,21 @@ export class SeriesReader {
 
   /** In the order of `parts`. A record that was pruned since the listing is left out. */
   async readRecords(parts = this.records): Promise<Map<PartName, StoredRecord | DamagedRescue>> {
-    const records = new Map<PartName, StoredRecord | DamagedRescue>();
+    const { read } = this;
     const parse = (part: PartName, content: Buffer) => {
       const record = { part, ...parseRecord(content) };
       if ((record.summary.of ?? this.vault.placeOf(part.time)) === this.vault.placeOf(part.time))
         return record;
       throw new DamagedRescue('its record was written for another checkout or time');
     };
-    for await (const [part, content] of this.vault.read(parts))
+    for await (const [part, content] of this.vault.read(parts.filter((one) => !read.has(one))))
       if (content)
-        records.set(
+        read.set(
           part,
           orDamage(content, (whole) => parse(part, whole)),
         );
-    return records;
+    const records = parts.map((part) => [part, read.get(part)] as const);
+    return new Map(records.flatMap(([part, record]) => (record ? [[part, record]] : [])));
   }
 
   /** By the time of the copy that each follows. One that is damaged is left out. */
