@@ -3,6 +3,7 @@ import '../test/support/setup';
 import os from 'node:os';
 import { build } from '../scripts/lib/build';
 import { script } from '../scripts/lib/tools';
+import * as destinations from './destinations';
 import * as editor from './editor';
 import * as editorWork from './editor-work';
 import * as rescue from './rescue';
@@ -11,7 +12,15 @@ import * as store from './store';
 import * as watching from './watching';
 
 script(async () => {
-  const benchmarks = { ...editor, ...editorWork, ...watching, ...store, ...safety, ...rescue };
+  const benchmarks = {
+    ...editor,
+    ...editorWork,
+    ...watching,
+    ...store,
+    ...safety,
+    ...destinations,
+    ...rescue,
+  };
   const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
   const unknown = names.find((name) => !benchmarks[name]);
   if (unknown)
