@@ -23,7 +23,8 @@ jobs:
       - &node
         uses: actions/setup-node@a0853c24544627f65ddf259abe73b1d18a591444 # v5.0.0
         with:
-          node-version: lts/*
+          # Each binary holds this Node. From 25 it needs libatomic, which slim images lack.
+          node-version: 24
       - run: npm ci
       - run: npm run package:binary
       - run: ./run-context-*-* --version

@@ -37,6 +37,8 @@ if is_on restore "${RESTORE-}"; then
 fi
 
 binary=run-context-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
+# GitHub refuses a file of the binary's size, so a project commits it compressed.
+[ -f "$binary" ] || [ ! -f "$binary.gz" ] || gzip -dk "$binary.gz" || fail "$binary.gz could not be unpacked."
 [ -f "$binary" ] || fail "$binary is not beside install.sh. Build it with: npm run package:binary"
 chmod +x "$binary" 2>/dev/null || :
 "./$binary" --version >/dev/null || fail "$binary does not run in this image. It needs glibc and libstdc++."

@@ -1,6 +1,6 @@
 // The command as one file, and the dev container Feature that installs it.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { packageBinary } from '../../scripts/lib/binary';
@@ -130,6 +130,28 @@ describe('the dev container Feature', function () {
       assert.equal(await session('id -u; node -v 2>/dev/null || cat new.txt'), '65534\nprecious\n');
     },
   );
+
+  withMounts("never fails a container's start, and takes the binary compressed", async () => {
+    const { root, install, asUser } = await container(scratch('volume'));
+    execFileSync('gzip', ['-1', path.join(root, 'feature', path.basename(await binary()))]);
+    asUser('git init -q .; echo precious >new.txt');
+    for (const [options, variables, cause] of [
+      [{}, 'CODESPACES=true', /--to/],
+      [{ to: 's3://bucket/copies', restore: true }, 'PATH=/usr/local/bin:$HOME', /without a key/],
+      [
+        { to: 's3://bucket/copies' },
+        'PATH=/usr/local/bin:$HOME RUN_CONTEXT_KEY=$(run-context key)',
+        /rclone was not found/,
+      ],
+    ]) {
+      assert.equal(install(options).status, 0);
+      // With the home folder as its PATH, the container has no rclone.
+      const start = `ln -sf $(command -v git) $(command -v cat) ~; ${variables} ${manifest.postStartCommand} 2>&1`;
+      const said = asUser(`trap 'run-context stop >&2 || :' EXIT; ${start}`);
+      assert.match(said, cause);
+      assert.match(said, /did not start as they should/);
+    }
+  });
 
   withMounts(
     "writes its options as they are, keeps an image's own config, and refuses wrong ones",
