@@ -6,6 +6,7 @@ import { script } from '../scripts/lib/tools';
 import * as destinations from './destinations';
 import * as editor from './editor';
 import * as editorWork from './editor-work';
+import * as history from './history';
 import * as rescue from './rescue';
 import * as safety from './safety';
 import * as store from './store';
@@ -16,6 +17,7 @@ script(async () => {
     ...editor,
     ...editorWork,
     ...watching,
+    ...history,
     ...store,
     ...safety,
     ...destinations,

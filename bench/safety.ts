@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import pMap from 'p-map';
 import { rclone } from '../scripts/lib/tools';
+import { Key } from '../src/safety/store/key';
 import { scratch, write } from '../test/support/environment';
 import { killRound, randomRound } from '../test/support/kill';
 import { bareRepositoryIn, copiesIn, inSandbox, later } from '../test/support/safety';
@@ -42,7 +43,10 @@ async function withBucket(measure) {
   const [bucket, spy] = [await server.newBucket(), spyOn('rclone', rclone())];
   const options = {
     to: () => `s3://${bucket}`,
-    variables: server.variables(path.join(spy.folder, 'rclone')),
+    variables: {
+      ...server.variables(path.join(spy.folder, 'rclone')),
+      RUN_CONTEXT_KEY: await Key.generate(),
+    },
   };
   return measure(options, spy).finally(() => server.stop());
 }

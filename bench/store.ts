@@ -7,10 +7,11 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { restic } from '../scripts/lib/tools';
 import { Key } from '../src/safety/store/key';
+import { localHistoryFolder } from '../src/system/state-folder';
 import { scratch, withVariables, write } from '../test/support/environment';
 import { git } from '../test/support/git';
 import { steps } from '../test/support/rescue';
-import { bytesIn, inSandbox, partsIn, writeSettled } from '../test/support/safety';
+import { bytesIn, inSandbox, ownFolders, partsIn, writeSettled } from '../test/support/safety';
 import { addRandomFile, command, makeCopies, remove, runIn, startWatch } from './fixtures';
 import { delayRow, median, megabytes, race, round, row, time } from './measure';
 
@@ -18,11 +19,16 @@ const newLine = () => ({ 'file.txt': randomBytes(9).toString('hex') });
 const copyAfterEdit = (made) => () => runIn(made, 'rescue', write(made.repo, newLine()));
 
 /** 100 MB that do not compress, in so many files. */
-function withOtherWork(count) {
-  const made = inSandbox();
+function withOtherWork(count, options = {}) {
+  const made = inSandbox({}, options);
   const files = Array.from({ length: count }, (_, index) => [`data/${index}`, randomBytes(100e6 / count)]);
   writeSettled(made.repo, Object.fromEntries(files));
   return made;
+}
+
+function toLocalHistory() {
+  const variables = ownFolders();
+  return { to: () => localHistoryFolder(variables), variables };
 }
 
 function resticFor({ repo }) {
@@ -42,7 +48,7 @@ export const besideRestic = () => [1, 500].forEach(raceRestic);
 function raceRestic(count) {
   const work = count === 1 ? 'one file' : `${count} files`;
   const runs = Array.from({ length: 5 }, () => {
-    const made = withOtherWork(count);
+    const made = withOtherWork(count, toLocalHistory());
     const backup = resticFor(made);
     return { made, backup, ours: timeOf(copyAfterEdit(made)), theirs: timeOf(backup) };
   });
@@ -58,12 +64,12 @@ function raceRestic(count) {
   const { made, backup } = runs[0];
   const written = [];
   const measured = () => {
-    const before = bytesIn(made.kept);
+    const before = bytesIn(made.local);
     const ms = timeOf(copyAfterEdit(made));
-    written.push(bytesIn(made.kept) - before);
+    written.push(bytesIn(made.local) - before);
     return ms;
   };
-  const alone = inSandbox();
+  const alone = inSandbox({}, toLocalHistory());
   const samples = Array.from({ length: 21 }, () => [
     measured(),
     timeOf(backup),
@@ -89,7 +95,8 @@ export async function manyEdits() {
     for (const file of partsIn(kept))
       sizes.set(file, sizes.get(file) ?? Number(/-(\d+)-\w+\.\w+$/.exec(file)[1]));
   };
-  const { local } = (await made.open()).writer;
+  const copies = await made.open();
+  const writer = copies.writerIn(copies.destination);
   const [delays, waiting] = [[], []];
   let changed = 0;
   for (let count = 1; count <= 1000 || waiting.length > 0; count++) {
@@ -101,10 +108,8 @@ export async function manyEdits() {
       changed += 2007 + (count % 100 === 1 ? 100e6 : 0);
     }
     await sleep(100);
-    const { last, parts } = await local.read();
-    const isSent = Object.values(parts).some((part) => part.time === last.time && !part.isUnsent);
-    const { size } = last.entries.find((entry) => entry.path === 'file.txt');
-    while (isSent && waiting[0]?.size <= size) delays.push(performance.now() - waiting.shift().at);
+    const { size } = writer.read().last.entries.find((entry) => entry.path === 'file.txt');
+    while (waiting[0]?.size <= size) delays.push(performance.now() - waiting.shift().at);
     noteParts();
   }
   child.kill();

@@ -1,11 +1,12 @@
 // Work that `git status` passes over.
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import pMap from 'p-map';
 import { inputLines, type RepositoryGit } from '../git/repository-git';
 import { bytes, escapeOctal, pathIn, toText, type Bytes } from '../system/bytes';
-import { whenAbsent } from '../system/fault';
+import { unlessAbsent, whenAbsent } from '../system/fault';
+import { forEachInSlices } from '../system/time-slices';
 import type { Look } from './look';
 
 export interface KnownFile {
@@ -30,7 +31,12 @@ export async function editedFiles(
 
 /** Whether `base`/`folder` has a `.git` of its own. */
 export function hasDotGit(look: Look, base: string, folder: Bytes): Promise<boolean> {
-  const isThere = () => lstat(pathIn(base, bytes`${folder}/.git`)).then(() => true, whenAbsent(false));
+  const path = pathIn(base, bytes`${folder}/.git`);
+  // On a local disk, a blocking call that makes no error for an absent file costs a tenth of the other.
+  const isThere = () =>
+    look.options.place.givesNoEvents(base)
+      ? lstat(path).then(() => true, whenAbsent(false))
+      : unlessAbsent(false, () => lstatSync(path, { throwIfNoEntry: false }) !== undefined);
   return look.orReport(join(base, toText(folder)), false, isThere);
 }
 
@@ -40,8 +46,11 @@ export async function repositoriesAmong(
   base: string,
   folders: Iterable<Bytes>,
 ): Promise<Bytes[]> {
-  const check = async (folder: Bytes) => ((await hasDotGit(look, base, folder)) ? [folder] : []);
-  return (await pMap(folders, check, { concurrency: 16 })).flat().sort();
+  const found: Bytes[] = [];
+  const check = async (folder: Bytes) => (await hasDotGit(look, base, folder)) && found.push(folder);
+  if (look.options.place.givesNoEvents(base)) await pMap(folders, check, { concurrency: 16 });
+  else await forEachInSlices(folders, check);
+  return found.sort();
 }
 
 /** Whether `a` and `A` are two files in a work tree. */

@@ -57,12 +57,10 @@ async function readIndex(
   await git.indexRecords(['--stage', '-v', '--', ...asPathspecs(only)], (record) => {
     // A record reads "H 100644 ID 0<tab>PATH".
     const tab = record.indexOf('\t');
-    const [flag, mode, id, path] = [
-      record[0],
-      record.slice(2, 8),
-      record.slice(9, tab - 2),
-      record.slice(tab + 1),
-    ];
+    const flag = record[0];
+    const mode = record.slice(2, 8);
+    const id = record.slice(9, tab - 2);
+    const path = record.slice(tab + 1);
     if (mode === GITLINK) facts.submodules.push(path);
     // A sparse index has one entry, which ends in a slash, for a whole folder.
     else if (flag === 'S' && isSparse) return void facts.offDisk.add(path.replace(/\/$/, ''));
@@ -74,10 +72,10 @@ async function readIndex(
 }
 
 function addFoldersAbove(folders: Set<Bytes>, path: Bytes): void {
-  for (const above of foldersAbove(path)) {
-    if (folders.has(above)) return;
-    folders.add(above);
-  }
+  const parent = path.slice(0, Math.max(0, path.lastIndexOf('/')));
+  if (parent === '' || folders.has(parent)) return;
+  folders.add(parent);
+  addFoldersAbove(folders, parent);
 }
 
 async function markIndexOnly(
@@ -102,10 +100,15 @@ function dropDependencies({ files, ignored }: Status, trackedFolders: ReadonlySe
   const marked = new Set([...files.keys(), ...ignored].map(folderMarkedBy));
   const holdsDependencies = (folder: Bytes) =>
     !trackedFolders.has(folder) && (marked.has(folder) || isDependencyFolder(folder));
+  const answers = new Map<Bytes, Bytes | undefined>();
+  const dependencyFolderOf = (parent: Bytes) => {
+    if (!answers.has(parent)) answers.set(parent, [...foldersAbove(parent)].findLast(holdsDependencies));
+    return answers.get(parent);
+  };
   const folders = new Set<Bytes>();
   for (const { path, state, index } of files.values()) {
     if (state !== 'untracked' || index) continue;
-    const folder = [...foldersAbove(path)].findLast(holdsDependencies);
+    const folder = dependencyFolderOf(path.slice(0, path.lastIndexOf('/') + 1));
     if (folder) folders.add(folder);
     if (folder || isDraft(path)) files.delete(path);
   }

@@ -21,7 +21,7 @@ const unpacked = (files, folder = scratch('frozen')) =>
 function withClone() {
   const base = unpacked({ bundle: frozen.remoteBundle });
   git.run(base, 'clone', '-q', '--bare', 'bundle', 'widget.git');
-  git.run(base, 'clone', '-q', 'widget.git', 'app');
+  git.run(base, 'clone', '-qb', 'main', 'widget.git', 'app');
   git.run(path.join(base, 'app'), 'remote', 'set-url', 'origin', '/mnt/widget.git');
   return base;
 }

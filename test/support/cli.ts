@@ -47,7 +47,7 @@ export function cliInProcess(
     hookLimitMs,
     patienceMs,
     get command() {
-      return [process.execPath, built('src/cli')];
+      return env.TEST_STARTS_NOTHING ? ['true'] : [process.execPath, built('src/cli')];
     },
   };
   const before = process.cwd();

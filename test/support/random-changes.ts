@@ -111,21 +111,17 @@ export const showsInStatusBar = (bench, { dirty, count }) =>
 /** Runs what `rescue --watch` runs, and gives `action` a check of the work that it sees against git's word. */
 export async function whileWatched({ repo, options }, action) {
   let seen;
-  const watched = new WatchedCheckout(
-    {
-      root: repo,
-      address: options.place.facts.declared.safetyCopies.to,
-      role: 'watch',
-      choices: {},
-      probe: async () => options,
-      onStatus: () => undefined,
-      onScan({ sites: [site] }) {
-        const files = site.files.map((file) => file.path).sort();
-        seen = { dirty: files.length > 0, files, count: countOf(site) };
-      },
+  const watched = await WatchedCheckout.start({
+    root: repo,
+    address: options.place.facts.declared.safetyCopies.to,
+    role: 'watch',
+    probe: async () => options,
+    onStatus: () => undefined,
+    onScan({ sites: [site] }) {
+      const files = site.files.map((file) => file.path).sort();
+      seen = { dirty: files.length > 0, files, count: countOf(site) };
     },
-    options,
-  );
+  });
   try {
     await action((expected) => eventually(() => assert.deepEqual(seen, expected), GIVE_UP_MS));
   } finally {

@@ -67,7 +67,13 @@ class World {
       persistentPaths: [path.dirname(this.kept)],
       safetyCopies: { to: this.kept, owner: `owner-${owner}` },
     });
-    const env = { ...config, ...ownFolders(), RUN_CONTEXT_KEY: this.keys?.[owner] ?? '' };
+    // A process of its own would escape the made-up clock and faults, so what a hook leaves waits for the next writer.
+    const env = {
+      ...config,
+      ...ownFolders(),
+      RUN_CONTEXT_KEY: this.keys?.[owner] ?? '',
+      TEST_STARTS_NOTHING: '1',
+    };
     return Object.assign(onLaptop(this.makeCheckout(path.join(scratch('machine'), 'app')), env), { owner });
   }
 

@@ -87,7 +87,9 @@ export async function filesTooBig(
   room: number,
   known?: PackTarget['knownStats'],
 ): Promise<Set<ChangedFile>> {
-  const claims = room === Infinity ? [] : await claimsOf(sets, known);
+  const knownCost = (file: ChangedFile) => costOf(file.path, known?.get(file)?.size ?? Infinity);
+  if (room >= sumOf(sets, ({ files }) => sumOf(files, knownCost))) return new Set();
+  const claims = await claimsOf(sets, known);
   return new Set(claimsOver(claims, room).map(({ file }) => file));
 }
 
@@ -95,7 +97,8 @@ export const tooBig = (path: string): Warning => warningAbout(path, TOO_BIG.kind
 
 async function privateFoldersAbove(set: FileSet, files: Iterable<ChangedFile>): Promise<Bytes[]> {
   const folders = new Set<Bytes>();
-  for (const { path } of files) for (const folder of foldersAbove(path)) folders.add(folder);
+  const parents = new Set(Array.from(files, ({ path }) => path.slice(0, path.lastIndexOf('/') + 1)));
+  for (const parent of parents) for (const folder of foldersAbove(parent)) folders.add(folder);
   const found: Bytes[] = [];
   await forEachInSlices(folders, async (folder) => {
     const mode = await statsOf(sourceOf(set, folder)).then(

@@ -32,8 +32,12 @@ export function hasUncommittedWork({ parts }: SiteLayout): boolean {
 /** One layout for each outermost folder of the rescue. */
 export function layOut({ repositories, entries }: Manifest): SiteLayout[] {
   const parts = new Map(repositories.map(({ folder }) => [folder, new Set<string>()]));
+  let start = '\0';
   for (const { path } of entries) {
+    // Nearly all entries are files of the same part as the entry before.
+    if (path.startsWith(start)) continue;
     const [first, number, part = ''] = path.split('/', 3);
+    start = `${first}/${number}/${part}/`;
     parts.get(`${first}/${number}`)?.add(part);
   }
   const layouts = new Map<string | null, SiteLayout>();

@@ -12,7 +12,7 @@ import { pathInCopy } from '../checkout/paths';
 import { readableOf } from '../store/content';
 import { isStoredIn, usablePieces } from '../store/ledger';
 import type { SeriesChange } from '../store/new-copy';
-import { hasSameDetails, isLargeFile, type Entry } from '../store/record';
+import { isLargeFile, type Entry } from '../store/record';
 import { asOlderVersion, CHANGING } from './problems';
 import { onlyGrew, readableFile, readVersion } from './read-version';
 import type { Survey } from './survey';
@@ -30,10 +30,9 @@ export interface ArchiveRequest {
   isMirrored: boolean;
 }
 
-type Details = Pick<
-  Entry,
-  'path' | 'bornAt' | 'stagedBlob' | 'differsFromStaged' | 'isIncluded' | 'staysHere'
->;
+const OF_A_FILE = ['path', 'bornAt', 'stagedBlob', 'differsFromStaged', 'isIncluded', 'staysHere'] as const;
+
+type Details = Pick<Entry, (typeof OF_A_FILE)[number]>;
 
 /** One file on its way into the copy. */
 interface Placement {
@@ -114,8 +113,8 @@ export class CopyArchive implements Archive {
         : this.carry(name, earlier, unreadable(stats), { staysHere });
     const details = this.detailsOf(path, source, stats, earlier, staysHere);
     if (earlier && (unchanged || (!origin && earlier.stamp === stampOf(stats)))) {
-      const entry = { ...earlier, name, ...details };
-      this.list(hasSameDetails(entry, earlier) ? earlier : entry, earlier);
+      const isSame = earlier.name === name && OF_A_FILE.every((key) => earlier[key] === details[key]);
+      this.list(isSame ? earlier : { ...earlier, name, ...details }, earlier);
       return { stamp: earlier.stamp };
     }
     const placement = { name, source, stats, earlier, details };

@@ -49,9 +49,8 @@ export function listEditors(
 
 /** The editors that were closed, or reverted, with their text in no file. */
 export function discardedEditors(last: readonly Entry[], next: readonly Entry[]): Entry[] {
+  const editors = last.filter((entry) => hasSameFile(entry) && entry.size > 0);
+  if (editors.length === 0) return [];
   const kept = new Set(next.flatMap(({ editor, sha256 }) => [editor?.name, sha256]));
-  return last.filter(
-    (entry) =>
-      hasSameFile(entry) && entry.size > 0 && !kept.has(entry.editor?.name) && !kept.has(entry.sha256),
-  );
+  return editors.filter(({ editor, sha256 }) => !kept.has(editor?.name) && !kept.has(sha256));
 }

@@ -112,7 +112,7 @@ export function restoreCopy(
     const restored = await restore(before);
     const warnings = [
       ...opened.damage,
-      ...restored.warnings.map((text) => text.replace(/^When the rescue/, 'When the copy')),
+      ...restored.warnings.map((text) => text.replace(/\bthe rescue\b/g, 'the copy')),
     ];
     const result = { ...restored, warnings, complete: restored.complete && opened.damage.length === 0 };
     const [folder] = result.folders;

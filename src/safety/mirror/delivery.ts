@@ -193,7 +193,7 @@ export class Delivery {
         !(record instanceof DamagedRescue) && isWithinChoices(record.summary.choices, request.choices),
     );
     const latest = due.at(-1);
-    const inherited = isFirstContact ? await this.pinWhatOnlyItHolds() : undefined;
+    const inherited = isFirstContact && pins.length === 0 ? await this.pinWhatOnlyItHolds() : undefined;
 
     for (const record of due) {
       const [{ part }, isNewest] = [record, record === latest];

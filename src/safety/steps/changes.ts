@@ -35,9 +35,15 @@ export interface Changes {
   heads: { head: Head; at?: number; addsWork: boolean }[];
 }
 
-export function byPath(entries: readonly Entry[]): Map<string, Entry> {
+/** One step asks for the same two lists many times, and each can hold tens of thousands of files. */
+const indexes = new WeakMap<readonly Entry[], ReadonlyMap<string, Entry>>();
+
+export function byPath(entries: readonly Entry[]): ReadonlyMap<string, Entry> {
+  const known = indexes.get(entries);
+  if (known) return known;
   const found = new Map<string, Entry>();
   for (const entry of entries) if (entry.path !== undefined) found.set(entry.path, entry);
+  indexes.set(entries, found);
   return found;
 }
 
