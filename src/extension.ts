@@ -28,7 +28,7 @@ export function activate(context: vscode.ExtensionContext): RunContextApi {
     registerAtRiskView(state),
     registerHistoryView(state),
     registerCommands(state),
-    registerSaveNotice(contexts, context.globalState),
+    registerSaveNotice(state),
     registerIntegrations(state),
     registerLog(contexts),
   );

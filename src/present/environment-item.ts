@@ -3,6 +3,7 @@ import type { Place } from '../place/place';
 import { escapeIcons, escapeMarkdown, shorten, visible } from '../system/text';
 import { countAtRisk } from './at-risk';
 import { copiesText, endText, explanation, headline, placeName } from './headline';
+import { lossCounts } from './history-rows';
 import type { ItemText } from './repository-item';
 import type { Scene } from './scene';
 import { briefTime, capitalised, clockTime, timeLeft } from './words';
@@ -31,29 +32,34 @@ interface Risk {
 
 /** What the user has to deal with comes before the count. */
 function newsOf({ history, copies }: Scene): Risk | undefined {
-  if (history?.lossAt !== undefined) {
-    const sentence = `Work was lost at ${clockTime(history.lossAt)}. Click to bring it back.`;
+  if (copies?.state === 'failed') return { text: 'copies failing', icon: 'error', isAlarming: true };
+  if (history?.loss) {
+    const what = lossCounts(history.loss);
+    const sentence = `You lost ${what} at ${clockTime(history.loss.at)}. Click to undo or dismiss that.`;
     return {
-      text: 'undo loss',
+      text: `${what.replace(' and ', ', ')} lost`,
       icon: 'discard',
       isAlarming: true,
       action: { command: 'runContext.undo', sentence },
     };
   }
-  if (copies?.state === 'failed') return { text: 'copies failing', icon: 'error', isAlarming: true };
   if (!history?.waiting) return undefined;
   const action = {
     command: 'runContext.history.focus',
     sentence: 'Work from another machine or clone can be restored. Click to see it.',
   };
-  return { text: 'work waiting', icon: 'cloud-download', isAlarming: false, action };
+  return { text: 'work to restore', icon: 'cloud-download', isAlarming: false, action };
 }
 
 function riskOf(scene: Scene): Risk {
   const { alarm, copies } = scene;
   const count = countAtRisk(scene);
   // A copy follows an edit within seconds, and the item would flash at each keystroke.
-  if (count > 0 && copies?.state === 'pending') return { text: 'copying', isAlarming: false };
+  if (count > 0 && copies?.state === 'pending')
+    return {
+      text: copies.dueInSeconds ? `next copy in ${copies.dueInSeconds}s` : 'copying',
+      isAlarming: false,
+    };
   if (count > 0)
     return {
       text: `${Math.min(count, MAX_COUNT)}${count > MAX_COUNT || !alarm?.isComplete ? '+' : ''} at risk`,

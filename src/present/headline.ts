@@ -3,8 +3,9 @@ import { basename, dirname } from 'node:path';
 import type { Loss, Place } from '../place/place';
 import { losingEvent, type FolderFate, type StorageEvent } from '../snapshot';
 import { causesOfMode } from './mode';
+import { withoutCommands } from './notices';
 import type { Scene } from './scene';
-import { asSentence, localTime, someOf } from './words';
+import { localTime, someOf } from './words';
 
 export interface Headline {
   /** `limited` loses no file that we know of, but will end. */
@@ -85,10 +86,13 @@ export function endText({ snapshot: { deadline }, minutesLeft }: Scene): string 
 /** The state of safety copies. With `isLive` it follows each copy; without, only what lasts. */
 export function copiesText({ copies }: Pick<Scene, 'copies'>, isLive = true): string | undefined {
   if (!copies) return undefined;
-  const { state, label, problem = '', copiedAt, uncopied } = copies;
-  if (state === 'failed') return `Safety copies are failing: ${asSentence(problem)}`;
+  const { state, label, problem = '', copiedAt, uncopied, needsKey, dueInSeconds } = copies;
+  if (needsKey) return `Safety copies are failing: nothing goes to ${label} until this machine has your key.`;
+  if (state === 'failed') return `Safety copies are failing: ${withoutCommands(problem)}`;
   if (state === 'temporary') return `Safety copies protect nothing: ${label} is lost along with your work.`;
   if (state === 'slow') return `The safety copy to ${label} is taking long.`;
+  if (isLive && state === 'pending' && dueInSeconds)
+    return `The next copy goes to ${label} in ${dueInSeconds} seconds.`;
   if (isLive && state === 'pending') return `Copying to ${label}…`;
   if (!isLive || copiedAt === undefined) return `Safety copies go to ${label}.`;
   return `${uncopied ? `All but ${uncopied} copied` : 'Copied'} to ${label}, ${localTime(copiedAt)}.`;

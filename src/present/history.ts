@@ -33,9 +33,9 @@ export function originText({ place, folder, branch }: HistoryRow): string {
 export function rowNotes(row: HistoryRow): string[] {
   const notes = [
     lossText(row),
-    !row.thisWorkspace && 'another workspace',
+    !row.thisWorkspace && 'another project',
     row.settled && 'no longer offered',
-    !row.complete && !row.problem && 'has gaps',
+    !row.complete && !row.problem && 'incomplete',
   ];
   return notes.filter((note) => typeof note === 'string');
 }

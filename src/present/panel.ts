@@ -13,6 +13,7 @@ export const PANEL_COMMANDS = {
   rescue: 'runContext.rescue',
   startCopies: 'runContext.startSafetyCopies',
   stopCopies: 'runContext.stopSafetyCopies',
+  enterKey: 'runContext.enterKey',
   showHistory: 'runContext.history.focus',
   markFolder: 'runContext.markFolder',
   openSetting: 'runContext.openSetting',
@@ -37,6 +38,7 @@ function mainAction({ place, copies }: Scene): [command: string, label: string] 
     return place.losesWork
       ? [PANEL_COMMANDS.startCopies, 'Turn On Safety Copies']
       : [PANEL_COMMANDS.rescue, 'Rescue Work…'];
+  if (copies.needsKey) return [PANEL_COMMANDS.enterKey, 'Enter Key…'];
   return copies.state === 'failed' || copies.state === 'temporary'
     ? [PANEL_COMMANDS.startCopies, 'Copy Elsewhere…']
     : [PANEL_COMMANDS.showHistory, 'Show Safety Copies'];

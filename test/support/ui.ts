@@ -53,6 +53,22 @@ export const readIn = (folder, name) => fs.readFileSync(path.join(folder, name),
 
 export const isCopied = (bench) => becomes(() => bench.itemText('environment'), /copied \d\d:\d\d$/);
 
+/** Types at the top of a file, and saves it. */
+export async function typeAndSave(bench, repo, name, text) {
+  await bench.openFile(name);
+  await bench.type(text);
+  await bench.page.keyboard.press('Control+S');
+  await becomes(() => readIn(repo, name).includes(text), true);
+}
+
+export const clearNotices = (bench) => bench.command('Notifications: Clear All Notifications');
+
+export const TURN_ON = 'Run Context: Turn On Safety Copies (History and Undo)';
+
+/** Some text that is long enough for its loss not to be minor. */
+export const manyLines = (word, count = 30) =>
+  Array.from({ length: count }, (_, line) => `${word} line ${line}\n`).join('');
+
 /** Declares the folder `~/persist` as one that lasts, and gives its path. */
 export function declareKept({ machine }, safetyCopies = {}) {
   const config = JSON.stringify({ persistentPaths: ['~/persist'], safetyCopies });

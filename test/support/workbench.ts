@@ -256,6 +256,20 @@ export class Workbench {
     });
   }
 
+  /** Answers the box that asks with `title`. */
+  async enter(title, text) {
+    await this.page.locator('.quick-input-widget:visible', { hasText: title }).waitFor();
+    await this.input().fill(text);
+    await this.input().press('Enter');
+  }
+
+  /** The user goes to another window, and comes back. */
+  async leaveAndReturn() {
+    await this.page.evaluate("document.hasFocus = () => false; window.dispatchEvent(new Event('blur'))");
+    await this.page.locator('.titlebar.inactive').waitFor({ state: 'attached' });
+    await this.page.evaluate("delete document.hasFocus; window.dispatchEvent(new Event('focus'))");
+  }
+
   /** Clicks a button of the modal dialog that says `text`. */
   answer(text, button) {
     return this.page
@@ -282,7 +296,7 @@ export class Workbench {
   }
 
   async press(text, button) {
-    await (await this.findNotification(text)).getByRole('button', { name: button }).click();
+    await (await this.findNotification(text)).getByRole('button', { name: button, exact: true }).click();
   }
 
   clipboard() {
@@ -359,7 +373,7 @@ export class Workbench {
     const row = this.pane(title).locator(`.monaco-list-row[aria-label*="${label}"]`).first();
     return eventually(async () => {
       if (button) await row.hover(ONE_TRY);
-      await (button ? row.getByLabel(button) : row).click(ONE_TRY);
+      await (button ? row.getByRole('button', { name: button }) : row).click(ONE_TRY);
       await opened.first().waitFor(ONE_TRY);
     });
   }

@@ -74,6 +74,8 @@ describe('the environment item', () => {
   const endsIn = (minutes) => ({
     env: { SLURM_JOB_ID: '1', SLURM_JOB_END_TIME: String(NOW / 1000 + minutes * 60) },
   });
+  const LOSS = { at: NOW, files: { a: null, b: null }, tips: [], editors: [] };
+  const waitingTurn = { ...copying('pending'), copies: { ...copying('pending').copies, dueInSeconds: 45 } };
   const ROWS = [
     [undefined, {}],
     [undefined, { unwritable: ['home'] }],
@@ -113,8 +115,10 @@ describe('the environment item', () => {
     ['$(error) Sandbox · copies failing warning', SANDBOX, copying('failed')],
     ['$(error) copies failing warning', {}, { ...copying('failed'), alarm: null }],
     ['$(warning) no copy warning', {}, { ...copying('temporary'), alarm: null }],
-    ['$(discard) undo loss warning', {}, { history: { lossAt: NOW } }],
-    ['$(cloud-download) work waiting', {}, { history: { waiting: 2 } }],
+    ['$(discard) 2 files lost warning', {}, { history: { loss: LOSS } }],
+    ['$(error) copies failing warning', {}, { ...copying('failed'), history: { loss: LOSS } }],
+    ['$(history) Sandbox · next copy in 45s', SANDBOX, waitingTurn],
+    ['$(cloud-download) work to restore', {}, { history: { waiting: 2 } }],
   ];
   for (const [text, row, shown] of ROWS) {
     it(text ?? `is hidden for ${JSON.stringify(row)}`, () => {
@@ -122,6 +126,16 @@ describe('the environment item', () => {
       assert.equal(item ? [item.text, item.colour ?? []].flat().join(' ') : undefined, text);
     });
   }
+
+  it('says how long a copy waits, and that a key is missing', () => {
+    const locked = { copies: { ...copying('failed').copies, needsKey: true } };
+    assert.match(copiesText(waitingTurn), /^The next copy goes to .* in 45 seconds\.$/);
+    assert.match(copiesText(locked), /until this machine has your key/);
+    assert.match(
+      panelHtml(sceneOf(SANDBOX, locked), '', ''),
+      /role="button" href="command:runContext.enterKey"/,
+    );
+  });
 
   it('has words for times, for failing copies and for gaps', () => {
     assert.deepEqual([0, 125, 4320].map(timeLeft), ['time is up', '2 h 5 min left', '3 days left']);

@@ -7,7 +7,8 @@ import {
   type DestinationKind,
 } from '../../place/config/values';
 import type { Place } from '../../place/place';
-import { hasOrigin } from '../../safety/destinations/known';
+import { hasOrigin } from '../../safety/destinations/own-remote';
+import { labelBeforeOpening } from '../../safety/destinations/open';
 import { proposeFolders, proposeLocalFolder } from '../../safety/destinations/proposals';
 import { escapeIcons } from '../../system/text';
 import { vscode } from '../vscode';
@@ -18,12 +19,18 @@ export interface DestinationChoice extends vscode.QuickPickItem {
   destination: DestinationKind;
   /** The setting's value, or the question that gives it. */
   to: string | (() => Promise<string | undefined>);
-  /** Completes "Copy to …". */
+  /** Completes "Keep safety copies …". */
   short?: string;
 }
 
-export function addressOf(text: string, { facts }: Place): DestinationAddress {
+function addressOf(text: string, { facts }: Place): DestinationAddress {
   return readDestination(text, { home: facts.home.path, platform: facts.platform });
+}
+
+/** The value of the setting that names an address. */
+export function settingFor({ kind, where }: DestinationAddress): string {
+  if (kind === 'rclone') return where.startsWith('s3://') ? where : `rclone:${where}`;
+  return kind === 'git' ? `git+${where}` : where || kind;
 }
 
 async function ask(
@@ -55,13 +62,15 @@ function folderChoices(proposed: readonly string[], local: string | undefined): 
   const choice = (to: string, detail: string): DestinationChoice => ({
     destination: 'folder',
     to,
-    short: to,
+    short: `in ${to}`,
     label: `$(folder) ${escapeIcons(to)}`,
     detail,
   });
   return [
     ...proposed.map((to) => choice(to, 'It outlasts this workspace.')),
-    ...(local ? [choice(local, 'Guards against slips, but not against losing this disk.')] : []),
+    ...(local
+      ? [choice(local, 'History and undo on this machine. It does not help if the disk is lost.')]
+      : []),
   ];
 }
 
@@ -70,21 +79,21 @@ export async function destinationChoices(title: string, options: ScanOptions): P
   const { place } = options;
   const storage =
     vscode.env.uiKind === vscode.UIKind.Web
-      ? 'This browser keeps them, and only for this address.'
+      ? 'This browser keeps them. An editor at another web address can’t see them.'
       : 'The editor keeps them.';
   const computer: DestinationChoice = {
     destination: 'computer',
     to: 'computer',
-    short: 'My Computer',
+    short: 'on your computer',
     label: '$(device-desktop) My Computer',
     detail: `Up to 1.5 MB a copy. ${storage}`,
   };
   const origin: DestinationChoice = {
     destination: 'git',
     to: 'git+origin',
-    short: 'This Project’s Remote',
+    short: 'on this project’s remote, encrypted',
     label: '$(lock) This Project’s Remote',
-    detail: 'Encrypted with a key that you keep. It adds no branch.',
+    detail: 'Encrypted with a key that you keep. It adds no branch, and no other project uses it.',
   };
   const offMachine = [
     ...(isRemoteWindow() ? [computer] : []),
@@ -92,6 +101,7 @@ export async function destinationChoices(title: string, options: ScanOptions): P
   ];
   // Each codespace has an address of its own, so the browser's storage does not follow to the next.
   const hasNewAddress = place.layers.some(({ venue }) => venue.id === 'codespaces');
+  const declared = place.facts.declared.safetyCopies.to;
   const choices: DestinationChoice[] = [
     ...folderChoices(await proposeFolders(options), proposeLocalFolder(options)),
     ...(hasNewAddress ? offMachine.toReversed() : offMachine),
@@ -103,7 +113,7 @@ export async function destinationChoices(title: string, options: ScanOptions): P
           prompt: 'This needs rclone on this machine, and your AWS_* variables or rclone config.',
         }),
       label: '$(cloud) A Bucket…',
-      detail: 'S3, or anything else that rclone reaches.',
+      detail: 'S3, or anything else that rclone reaches. Encrypted with a key that you keep.',
     },
     {
       destination: 'folder',
@@ -119,12 +129,23 @@ export async function destinationChoices(title: string, options: ScanOptions): P
           prompt: 'Name a private repository that you can push to.',
         }),
       label: '$(repo) A Git Repository…',
-      detail: 'With no key, whoever can read it can read the copies.',
+      detail: 'Encrypted with a key that you keep.',
     },
   ];
+  if (declared && !choices.some(({ to }) => to === settingFor(declared)))
+    choices.unshift({
+      destination: declared.kind,
+      to: settingFor(declared),
+      label: `$(settings) ${escapeIcons(labelBeforeOpening(declared))}`,
+      detail: 'This machine’s settings name it.',
+    });
   return choices.filter(({ destination }) => place.facts.declared.safetyCopies.allow.includes(destination));
 }
 
-export async function answerOf({ to }: DestinationChoice): Promise<string | undefined> {
-  return typeof to === 'string' ? to : to();
+export async function answerOf(
+  { to }: DestinationChoice,
+  place: Place,
+): Promise<DestinationAddress | undefined> {
+  const text = typeof to === 'string' ? to : await to();
+  return text ? addressOf(text, place) : undefined;
 }

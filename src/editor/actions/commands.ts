@@ -3,31 +3,28 @@ import { PANEL_COMMANDS } from '../../present/panel';
 import { COPY_FIELD_COMMAND } from '../../present/repository-item';
 import { CopyFiles } from '../views/copy-files';
 import { Documents } from '../views/documents';
-import { HISTORY_COMMANDS, type HistoryNode } from '../views/history-view';
+import { HISTORY_COMMANDS, type HistoryNode } from '../views/history-nodes';
 import { OPEN_ITEM_COMMAND, openItem } from '../views/open-item';
 import { vscode } from '../vscode';
 import { isRemoteWindow } from '../window/settings';
-import type { Found } from '../window/window-history';
+import type { Found, Listed } from '../window/sources';
 import type { WindowState } from '../window/window-state';
 import { copyFieldByKey, copyReport, copyWorkspaceId, show } from './copy-actions';
+import { registerFailureNotice, registerOffer } from './copy-notices';
 import { Delivery } from './delivery';
 import { reportFailure, whenTrusted, withProgress } from './dialogs';
+import { showFileHistory } from './file-history';
+import { keepLentKey } from './key-flow';
 import { markFolder } from './mark-folder';
 import { rescueWork } from './rescue-flow';
 import { reopenPending } from './reopen-unsaved';
-import { dismissWaiting, offerWaitingWork, restoreFound, restoreWork } from './restore-flow';
+import { restoreFound, restoreWork } from './restore-flow';
 import { deleteCopy } from './restore-source';
-import { registerFailureNotice, registerOffer, startCopies, stopCopies } from './safety-copies';
+import { enterKey, startCopies, stopCopies, TURNING_ON } from './safety-copies';
 import type { Tools } from './tools';
-import {
-  openCopy,
-  restoreVersion,
-  restoreVersionInTab,
-  showFileHistory,
-  undoIn,
-  undoLastLoss,
-  versionInActiveTab,
-} from './versions';
+import { askToUndo, dismissLoss, undoLastLoss, undoNow } from './undo-flow';
+import { openCopy, restoreVersion, restoreVersionInTab, versionInActiveTab } from './versions';
+import { dismissWaiting, registerWaitingOffer } from './waiting-work';
 
 /** In a remote window, a setting of machine scope shows only under the Remote tab. */
 function openSetting(query: unknown): Thenable<unknown> {
@@ -52,23 +49,29 @@ function historyCommands(tools: Tools): Record<string, (argument: unknown) => un
       const node = argument as HistoryNode | undefined;
       return whenTrusted(title, async () => (node?.found ? run(node.found, node) : otherwise?.()));
     };
+  // The row of a loss names all that comes back. A whole step can remove files too, so that is shown first.
+  const undoRow = async (found: Found, { lost }: HistoryNode) => {
+    await keepLentKey(tools.state, found);
+    const { name } = found.copy;
+    return lost ? undoNow(tools, found, { name, isLossAlone: true }) : askToUndo(tools, found, { name });
+  };
   return {
     'runContext.fileHistory': (uri) => whenTrusted('Show File History', () => showFileHistory(tools, uri)),
-    'runContext.undo': onRow(
-      'Undo',
-      (found) => undoIn(tools, found, found.copy.name, true),
-      () => undoLastLoss(tools),
-    ),
-    [HISTORY_COMMANDS.openCopy]: onRow('Opening the copy', (found, { path }) => openCopy(tools, found, path)),
-    [HISTORY_COMMANDS.restoreCopy]: onRow('Restore', (found, { item }) =>
-      restoreFound(tools, found, item.contextValue === 'waiting'),
+    'runContext.undo': onRow('Undo', undoRow, () => undoLastLoss(tools)),
+    [HISTORY_COMMANDS.openCopy]: onRow('Opening the copy', (found, node) => openCopy(tools, found, node)),
+    [HISTORY_COMMANDS.restoreCopy]: onRow('Restore', async (found, { item }) =>
+      restoreFound(tools, await tools.state.sources.withAllOf(found), {
+        isWaiting: item.contextValue === 'waiting',
+      }),
     ),
     [HISTORY_COMMANDS.restoreVersion]: onRow(
       'Restore',
-      (found, { path = '' }) => restoreVersion(tools, found, path),
+      async (found, { version }) => version && restoreVersion(tools, found, version),
       () => restoreVersionInTab(tools),
     ),
-    [HISTORY_COMMANDS.dismissCopy]: onRow('Dismiss', (found) => dismissWaiting(tools, found)),
+    [HISTORY_COMMANDS.dismissCopy]: onRow('Dismiss', (found, { lost }) =>
+      lost ? dismissLoss(tools, lost) : dismissWaiting(tools, found),
+    ),
     [HISTORY_COMMANDS.forgetCopy]: onRow('Deleting the copy', (found) => deleteCopy(tools, found)),
   };
 }
@@ -92,7 +95,7 @@ export function registerCommands(state: WindowState): vscode.Disposable {
     state,
     documents: new Documents(),
     delivery: new Delivery(extension.globalStorageUri),
-    copyFiles: new CopyFiles(state.history),
+    copyFiles: new CopyFiles(state.sources),
   };
   const commands: Record<string, (argument: unknown) => unknown> = {
     ...historyCommands(tools),
@@ -112,7 +115,9 @@ export function registerCommands(state: WindowState): vscode.Disposable {
     'runContext.checkRemotes': () => whenTrusted('Check with Remotes', () => checkRemotes(state)),
     'runContext.restore': () => whenTrusted('Restore', () => restoreWork(tools)),
     [PANEL_COMMANDS.rescue]: () => whenTrusted('Rescue', () => rescueWork(tools)),
-    [PANEL_COMMANDS.startCopies]: () => whenTrusted('Turning on safety copies', () => startCopies(state)),
+    [PANEL_COMMANDS.startCopies]: () => whenTrusted(TURNING_ON, () => startCopies(state)),
+    [PANEL_COMMANDS.enterKey]: (locked) =>
+      whenTrusted('Entering the key', () => enterKey(state, locked as Listed | undefined)),
     [PANEL_COMMANDS.stopCopies]: () =>
       stopCopies(state).catch((error: unknown) => reportFailure('Turning off safety copies', error)),
     [PANEL_COMMANDS.markFolder]: () => markFolder(contexts),
@@ -126,11 +131,11 @@ export function registerCommands(state: WindowState): vscode.Disposable {
     afterStart.dispose();
     void tools.delivery.removeAbandoned();
     void whenTrusted('Reopening unsaved editors', () => reopenPending(state));
-    void whenTrusted('Looking for safety copies', () => offerWaitingWork(tools));
+    void whenTrusted('Looking for safety copies', () => state.history.refresh());
   });
   return vscode.Disposable.from(
     ...Object.entries(commands).map(([id, run]) => vscode.commands.registerCommand(id, run)),
     ...[tools.documents, tools.delivery, tools.copyFiles, afterStart, followVersionTabs()],
-    ...[registerOffer(state), registerFailureNotice(state)],
+    ...[registerOffer(state), registerFailureNotice(state), registerWaitingOffer(tools)],
   );
 }

@@ -1,6 +1,6 @@
 // What the actions share: trust, progress, and messages whose text stays text.
+import { withoutCommands } from '../../present/notices';
 import { progressText } from '../../present/rescue';
-import { asSentence } from '../../present/words';
 import type { Progress } from '../../rescue/rescue';
 import { errorMessage } from '../../system/fault';
 import { visible, withoutLinks } from '../../system/text';
@@ -15,9 +15,11 @@ export type Buttons = Record<string, (() => unknown) | false | undefined>;
 /** The user cancelled, and needs no message about it. */
 class Cancelled extends Error {}
 
-export function reportFailure(title: string, error: unknown): void {
+/** `title` names what failed, where the error does not say enough by itself. */
+export function reportFailure(title: string | undefined, error: unknown): void {
+  const cause = withoutCommands(errorMessage(error));
   if (!(error instanceof Cancelled))
-    void vscode.window.showErrorMessage(withoutLinks(`${title} failed. ${asSentence(errorMessage(error))}`));
+    void vscode.window.showErrorMessage(withoutLinks(title ? `${title} failed: ${cause}` : cause));
 }
 
 /** Shows a notification, and does not wait for an answer that may never come. */
@@ -28,18 +30,22 @@ export function notify(kind: 'info' | 'warning', message: string, buttons: Butto
     try {
       await (buttons[title] || undefined)?.();
     } catch (error) {
-      reportFailure(title, error);
+      reportFailure(undefined, error);
     }
   });
 }
 
-export async function confirm(message: string, detail: string, button: string): Promise<boolean> {
-  const choice = await vscode.window.showInformationMessage(
+/** Asks in a dialog. The first button is the default. Undefined when the user backs out. */
+export async function choose(
+  message: string,
+  detail: string,
+  ...buttons: string[]
+): Promise<string | undefined> {
+  return vscode.window.showInformationMessage(
     visible(message),
     { modal: true, detail: visible(detail) },
-    button,
+    ...buttons,
   );
-  return choice === button;
 }
 
 /** Runs an action that needs git, and reports its failure. */

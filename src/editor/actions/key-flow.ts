@@ -1,89 +1,164 @@
 // Gets a key for safety copies onto this machine, and makes sure that the user has it somewhere else too.
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import type { Place } from '../../place/place';
+import { secretStoreOf } from '../../present/notices';
+import { DestinationMissing } from '../../safety/destinations/destination';
+import { nameOf } from '../../safety/destinations/own-remote';
+import { Listing } from '../../safety/history/listing';
 import { Key, readKey } from '../../safety/store/key';
-import { isInside } from '../../system/paths';
+import { keysFor, opensAny, parsedKey, putKeyFirst } from '../../safety/store/key-file';
+import { isEncrypted, type SeriesName } from '../../safety/store/names';
+import { KEY_VARIABLE } from '../../system/variables';
 import { vscode } from '../vscode';
+import { placeOf, type Listed, type Source } from '../window/sources';
 import type { WindowState } from '../window/window-state';
+import { choose, withProgress } from './dialogs';
 
-const SECRET_NAME = 'safetyCopies.key';
-/** By a venue's id, where it takes the secrets that each new machine gets. */
-const SECRET_STORES: Record<string, string> = {
-  codespaces: 'GitHub Settings > Codespaces > Secrets',
-  'gitpod-classic': 'your Gitpod user settings, under Variables',
-  runpod: 'RunPod’s Secrets, and your pod’s environment variables',
-};
+const HOW_IT_STARTS = 'A key starts with AGE-SECRET-KEY-1.';
 
-function secretStoreOf({ layers }: Place): string {
-  return (
-    layers.map(({ venue }) => SECRET_STORES[venue.id]).find(Boolean) ??
-    'the secrets or variables of this place'
-  );
+/** A destination, and the encrypted copies that are there already. */
+interface Lock {
+  place: string;
+  series: readonly SeriesName[];
 }
 
-/** Hooks and commands have no access to the editor's storage, so the key goes into a file that they read too. */
-async function writeKeyFile(place: Place, key: string): Promise<void> {
-  const { keyFile, defaultKeyFile } = place.facts.declared.safetyCopies;
-  const path = keyFile ?? defaultKeyFile;
-  if (place.roots.some((root) => isInside(root, path)))
-    throw new Error(
-      `The key file ${path} would be inside the workspace. Name another in runContext.safetyCopies.keyFile`,
-    );
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  // The file is added to, since a key that is in it already may be the only one that opens older copies.
-  await writeFile(path, `\n${key.trim()}\n`, { mode: 0o600, flag: 'a' });
-}
+const encryptedIn = ({ series }: Listing) => series.filter((one) => one.time > 0 && isEncrypted(one));
 
-const hasKey = async (place: Place) => (await readKey(place).catch(() => null)) !== null;
+const keyHere = async ({ contexts }: WindowState) => readKey(await contexts.ready()).catch(() => null);
 
-/** Gives a new machine the key that the editor has kept. Resolves to whether there is a key now. */
-export async function recallKey({ contexts, extension }: WindowState): Promise<boolean> {
+/** The variable counts before the key file, so a key that is pasted beside it would change nothing. */
+async function requireNoVariable({ contexts }: WindowState): Promise<void> {
   const place = await contexts.ready();
-  if (await hasKey(place)) return true;
-  const kept = await extension.secrets.get(SECRET_NAME);
-  if (kept) await writeKeyFile(place, kept);
-  return Boolean(kept);
+  if (place.facts.variable(KEY_VARIABLE)?.trim())
+    throw new Error(
+      `This machine takes its key from ${KEY_VARIABLE}. Change that in ${secretStoreOf(place)}, and start the machine again`,
+    );
 }
 
-/** Resolves to false when the user backs out. `expected` is a key that was just made. */
-export async function askForKey(state: WindowState, prompt: string, expected?: string): Promise<boolean> {
-  const validateInput = async (text: string) => {
-    const isKey = await Key.parse(text, 'That').then(Boolean, () => false);
-    if (!isKey) return 'A key starts with AGE-SECRET-KEY-1';
-    return expected && !text.includes(expected) ? 'That is not the key that was just copied' : undefined;
-  };
-  const key = await vscode.window.showInputBox({
-    title: 'Paste Your Key',
-    prompt,
-    password: true,
-    ignoreFocusOut: true,
-    validateInput,
-  });
-  if (!key) return false;
-  await writeKeyFile(await state.contexts.ready(), key);
-  await state.extension.secrets.store(SECRET_NAME, key.trim());
+async function useKey(state: WindowState, key: string): Promise<true> {
+  await putKeyFirst(await state.contexts.ready(), key);
+  await state.consent.rememberKey(key);
+  state.copies.configure(true);
   return true;
 }
 
-/** Resolves to false when the user backs out. A key that dies with the machine protects nothing, so a new one must be pasted back. */
-export async function requireKey(state: WindowState): Promise<boolean> {
-  if (await recallKey(state)) return true;
-  const store = secretStoreOf(await state.contexts.ready());
-  const [create, paste] = ['Copy a New Key', 'I Have a Key'];
-  const detail = `Copies there are encrypted. Save the key in ${store} under the name RUN_CONTEXT_KEY, and in your password manager. Without it, nobody can read them.`;
-  const choice = await vscode.window.showInformationMessage(
-    'These copies need a key.',
-    { modal: true, detail },
-    create,
-    paste,
-  );
-  if (choice !== create) return choice === paste && askForKey(state, 'It starts with AGE-SECRET-KEY-1.');
+/** `objection` says why a whole key is not taken. Undefined when the user backs out. */
+async function paste(
+  prompt: string,
+  objection: (key: Key, text: string) => string | false = () => false,
+): Promise<string | undefined> {
+  const validateInput = async (text: string) => {
+    const key = await parsedKey(text);
+    return key ? objection(key, text) || undefined : `That is not a whole key. ${HOW_IT_STARTS}`;
+  };
+  const options = { title: 'Paste Your Key', prompt, password: true, ignoreFocusOut: true, validateInput };
+  return (await vscode.window.showInputBox(options))?.match(/AGE-SECRET-KEY-[0-9A-Z-]+/gi)?.join('\n');
+}
+
+/** A key that dies with the machine protects nothing, so a new one must be pasted back. */
+async function makeKey(state: WindowState, isSecond: boolean): Promise<boolean> {
   const key = await Key.generate();
   await vscode.env.clipboard.writeText(key);
-  return askForKey(
-    state,
-    `The new key is on your clipboard. Save it as RUN_CONTEXT_KEY in ${store}, then paste it here.`,
-    key,
+  const where = isSecond
+    ? 'beside the old one, which alone opens the older copies'
+    : `in your password manager, and as ${KEY_VARIABLE} in ${secretStoreOf(await state.contexts.ready())}`;
+  const prompt = `The new key is on your clipboard. Save it ${where}. Then paste it here.`;
+  const pasted = await paste(
+    prompt,
+    (_, text) => !text.includes(key) && 'That is not the key that was just copied.',
   );
+  return pasted !== undefined && useKey(state, key);
 }
+
+/** Puts a key that the editor remembers on this machine, if the machine's own opens none of `series`. */
+async function recall(state: WindowState, series: readonly SeriesName[]): Promise<boolean> {
+  const own = await keyHere(state);
+  if (own && (series.length === 0 || opensAny(own, series))) return true;
+  if ((await state.contexts.ready()).facts.variable(KEY_VARIABLE)?.trim()) return false;
+  const remembered = await keysFor(await state.consent.readKeys(), series);
+  return remembered !== undefined && useKey(state, remembered);
+}
+
+/** To be called before a restore. The copies of the restored work need the key that it was read with. */
+export async function keepLentKey(state: WindowState, { listing }: Listed): Promise<void> {
+  if (listing.copies.key && !(await keyHere(state))) await recall(state, encryptedIn(listing));
+}
+
+async function pasteOwnKey(state: WindowState, { place, series }: Lock): Promise<boolean> {
+  await requireNoVariable(state);
+  for (;;) {
+    const text = await paste(HOW_IT_STARTS);
+    if (text === undefined) return false;
+    if (series.length === 0 || opensAny(await parsedKey(text), series)) return useKey(state, text);
+    const detail = 'If those copies are yours, you need the key that they were made with.';
+    const [again, isNew] = ['Try Another Key', 'It Is a New Key'];
+    const choice = await choose(`That key opens none of the copies in ${place}.`, detail, again, isNew);
+    if (choice !== again) return choice === isNew && useKey(state, text);
+  }
+}
+
+async function askForKey(state: WindowState, lock: Lock): Promise<boolean> {
+  const [create, have, theirs, keep] = ['Make a New Key', 'I Have a Key', 'Paste Their Key', 'My Key Is New'];
+  const isFirst = lock.series.length === 0;
+  const hasOwn = await hasKey(state);
+  const choice = isFirst
+    ? await choose(
+        `Copies in ${lock.place} need a key.`,
+        'They are encrypted before they leave this machine, with secret files that git does not ignore. Without the key nobody can read them, not even you.',
+        create,
+        have,
+      )
+    : await choose(
+        `There are encrypted copies in ${lock.place} already.`,
+        `${hasOwn ? 'The key on this machine opens none of them. ' : ''}If they are yours, paste the key that you saved for them. A new key can’t open them.`,
+        theirs,
+        hasOwn ? keep : create,
+      );
+  if (choice === create) return requireNoVariable(state).then(() => makeKey(state, !isFirst));
+  return choice === keep || (choice !== undefined && pasteOwnKey(state, lock));
+}
+
+async function lockOf(state: WindowState, source: Source): Promise<Lock> {
+  const copies = await state.sources.open(source);
+  const place = nameOf(source.address, copies.destination.label);
+  const series = await withProgress(`Looking at ${place}`, (signal) => {
+    signal.addEventListener('abort', () => copies.stopWaiting());
+    return Listing.ofDestination(copies).then(encryptedIn, (error: Error) =>
+      error instanceof DestinationMissing ? [] : Promise.reject(error),
+    );
+  });
+  return { place, series };
+}
+
+/** Makes sure that this machine has a key for copies to a destination. Resolves to false when the user backs out. */
+export async function requireKey(state: WindowState, source: Source): Promise<boolean> {
+  const lock = await lockOf(state, source);
+  return (await recall(state, lock.series)) || askForKey(state, lock);
+}
+
+/** Takes the key of copies that are there, and no other. Resolves to false when the user backs out. */
+export async function unlock(state: WindowState, source: Listed): Promise<boolean> {
+  await requireNoVariable(state);
+  const { lockedSeries } = source.listing;
+  const text =
+    (await keysFor(await state.consent.readKeys(), lockedSeries)) ??
+    (await paste(
+      `Paste the key that you saved for the copies in ${placeOf(source)}.`,
+      (key) =>
+        !opensAny(key, lockedSeries) && 'That key opens none of these copies. Try another that you saved.',
+    ));
+  return text !== undefined && useKey(state, text);
+}
+
+/** Later copies get another key. The old one stays on this machine, so that older copies still open. */
+export async function replaceKey(state: WindowState): Promise<boolean> {
+  await requireNoVariable(state);
+  const [root = ''] = (await state.contexts.ready()).roots;
+  const [have, create] = ['Paste a Key', 'Make a New Key'];
+  const detail =
+    'Later copies are encrypted with the new key. Keep the old one: only it opens the older copies.';
+  const choice = await choose('Replace the key for safety copies?', detail, have, create);
+  if (choice !== have) return choice === create && makeKey(state, true);
+  const { address } = state;
+  return pasteOwnKey(state, address ? await lockOf(state, { root, address }) : { place: '', series: [] });
+}
+
+export const hasKey = async (state: WindowState): Promise<boolean> => (await keyHere(state)) !== null;

@@ -23,6 +23,25 @@ const FATES = [
   },
 ];
 
+const NO_MARK = {
+  label: '$(close) Take my mark off',
+  description: 'Run Context judges it again',
+  setting: '',
+  fate: '',
+};
+
+const entriesOf = (setting: string) => [settings().get<unknown>(setting) ?? []].flat();
+
+/** The folder that an entry of the settings names. */
+function folderOf(entry: unknown, { facts }: Place): string | undefined {
+  return typeof entry === 'string'
+    ? facts.resolve(entry.replace(/^~(?=$|[\\/])/, () => facts.home.path))
+    : undefined;
+}
+
+const markedFolders = (place: Place) =>
+  FATES.flatMap(({ setting }) => entriesOf(setting).flatMap((entry) => folderOf(entry, place) ?? []));
+
 export async function pickFolder(title: string): Promise<string | undefined> {
   const [folder] =
     (await vscode.window.showOpenDialog({ title, canSelectFolders: true, canSelectFiles: false })) ?? [];
@@ -30,7 +49,9 @@ export async function pickFolder(title: string): Promise<string | undefined> {
 }
 
 async function chooseFolder(place: Place): Promise<string | undefined> {
-  const known = [...new Set([...place.roots, place.facts.home.path, place.facts.temp.path])];
+  const known = [
+    ...new Set([...place.roots, ...markedFolders(place), place.facts.home.path, place.facts.temp.path]),
+  ];
   const choices = [
     ...known.map((path) => ({
       path,
@@ -46,29 +67,34 @@ async function chooseFolder(place: Place): Promise<string | undefined> {
   return choice && (choice.path ?? pickFolder(TITLE));
 }
 
-/** Puts `folder` into one of the two settings, and takes it out of the other. */
-async function listIn(chosen: string, folder: string): Promise<void> {
+/** Puts `folder` into the `chosen` setting, and takes it out of any other. */
+async function listIn(chosen: string, folder: string, place: Place): Promise<void> {
+  const isOther = (entry: unknown) => folderOf(entry, place) !== place.facts.resolve(folder);
   for (const { setting } of FATES) {
-    const before = [settings().get<unknown>(setting) ?? []].flat();
-    const after = [...before.filter((entry) => entry !== folder), ...(setting === chosen ? [folder] : [])];
+    const before = entriesOf(setting);
+    const after = [...before.filter(isOther), ...(setting === chosen ? [folder] : [])];
     if (setting === chosen || after.length < before.length) await updateSetting(setting, after);
   }
 }
 
 export async function markFolder(contexts: Contexts): Promise<void> {
-  const folder = await chooseFolder(await contexts.ready());
+  const place = await contexts.ready();
+  const folder = await chooseFolder(place);
+  const fates =
+    folder && markedFolders(place).includes(place.facts.resolve(folder)) ? [...FATES, NO_MARK] : FATES;
   const chosen =
     folder &&
-    (await vscode.window.showQuickPick(FATES, { title: TITLE, placeHolder: `What becomes of ${folder}?` }));
+    (await vscode.window.showQuickPick(fates, { title: TITLE, placeHolder: `What becomes of ${folder}?` }));
   if (!folder || !chosen) return;
   try {
-    await listIn(chosen.setting, folder);
+    await listIn(chosen.setting, folder, place);
   } catch (error) {
-    return reportFailure(`Writing runContext.${chosen.setting}`, error);
+    return reportFailure('Writing the settings', error);
   }
   await contexts.probe();
   const { fate, evidence } = (await contexts.ready()).judge(folder);
-  if (fate.stop === chosen.fate)
+  if (chosen === NO_MARK) notify('info', `${folder} is no longer marked. ${evidence.stop.sentence}`);
+  else if (fate.stop === chosen.fate)
     notify('info', `${folder} is now in runContext.${chosen.setting}, for this machine.`);
   else notify('warning', `${folder} still counts as temporary. ${evidence.stop.sentence} Take it out there.`);
 }

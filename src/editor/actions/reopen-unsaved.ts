@@ -50,10 +50,6 @@ async function reopenNotebook(cells: NotebookCell[], file: vscode.Uri | undefine
 
 async function reopenText(content: string, file: vscode.Uri | undefined): Promise<void> {
   const { workspace, window } = vscode;
-  const isOpen = workspace.textDocuments.some(
-    (document) => document.isDirty && document.getText() === content,
-  );
-  if (isOpen) return;
   const own = file && (await workspace.openTextDocument(file).then(undefined, () => undefined));
   const document = own && !own.isDirty ? own : await workspace.openTextDocument({ content });
   await window.showTextDocument(document, { preview: false });
@@ -63,12 +59,19 @@ async function reopenText(content: string, file: vscode.Uri | undefined): Promis
   await workspace.applyEdit(edit);
 }
 
+/** Opens `text` as the unsaved content of `file`, or else of an untitled editor. */
+export async function reopenEditor(name: string, text: string, file: vscode.Uri | undefined): Promise<void> {
+  const cells = name.endsWith('.ipynb') && parseNotebook(text);
+  await (cells ? reopenNotebook(cells, file) : reopenText(text, file));
+}
+
 export async function reopenUnsaved(editors: RestoreResult['unsaved'], place: Place): Promise<void> {
+  const isOpen = (text: string) =>
+    vscode.workspace.textDocuments.some((document) => document.isDirty && document.getText() === text);
   for (const { name, file, target } of editors) {
     const text = await readFile(file, 'utf8');
     const uri = target !== null && existsSync(target) ? uriOf(target, place) : undefined;
-    const cells = name.endsWith('.ipynb') && parseNotebook(text);
-    await (cells ? reopenNotebook(cells, uri) : reopenText(text, uri));
+    if (!isOpen(text)) await reopenEditor(name, text, uri);
   }
 }
 

@@ -1,107 +1,174 @@
-// Restore Work…, and the offer of waiting work when a window opens.
+// Restores a whole copy or a rescue file, and says what came of it.
 import { createReadStream } from 'node:fs';
-import { contentsText } from '../../present/history';
+import {
+  forecastSentence,
+  otherBranchSentence,
+  REPLACES_NOTHING,
+  withoutCommands,
+} from '../../present/notices';
 import { describeContents, restoreNotes, restoreSummary } from '../../present/rescue';
 import { asSentence, localTime } from '../../present/words';
-import { withRescue } from '../../rescue/restore/open';
-import { summarize, type RestoreRequest } from '../../rescue/restore/restore';
-import { Refusal } from '../../rescue/restore/refusal';
-import type { RestoreResult } from '../../results';
-import { dismiss } from '../../safety/history/forget';
+import { withRescue, type OpenedRescue } from '../../rescue/restore/open';
+import { summarize } from '../../rescue/restore/restore';
+import {
+  canGoBeside,
+  foresee,
+  joinBranches,
+  restoreAndExplain,
+  type OtherBranch,
+  type Restore,
+} from '../../safety/history/forecast';
 import type { OpenedCopy } from '../../safety/history/listing';
 import { wayBackOf, withWayBack } from '../../safety/history/offers';
 import { restoreCopy, restoreRescueAsStep } from '../../safety/history/restore-copy';
-import { describeRow } from '../../safety/history/rows';
 import { isInside } from '../../system/paths';
-import { vscode } from '../vscode';
-import type { Found } from '../window/window-history';
-import { confirm, notify, whenTrusted, withProgress } from './dialogs';
-import { askForKey, recallKey } from './key-flow';
+import { localHistoryFolder } from '../../system/state-folder';
+import { shorten, visible } from '../../system/text';
+import { placeOf, type Found } from '../window/sources';
+import type { WindowState } from '../window/window-state';
+import { choose, notify, whenTrusted, withProgress } from './dialogs';
+import { keepLentKey } from './key-flow';
 import { pickFolder } from './mark-folder';
 import { openRestored, reopenUnsaved } from './reopen-unsaved';
 import { chooseSource } from './restore-source';
-import { turnOn } from './safety-copies';
+import { turnOn, TURNING_ON } from './safety-copies';
+import { withSettledEditors } from './settle-editors';
 import type { Tools } from './tools';
+import { showHistory, undoButton } from './undo-flow';
 
 const TITLE = 'Restore Work';
-const MAX_REMEMBERED = 100;
+export const ANSWERS = { plain: 'Restore', copying: 'Restore and Keep Copying', only: 'Restore Only' };
+
+interface Job {
+  rescue: OpenedRescue;
+  restore: Restore;
+  into: readonly string[];
+  /** Unset for a rescue file. */
+  found?: Found;
+  /** Why a later copy was passed over. */
+  reasons?: readonly string[];
+  /** One of `ANSWERS`, where the user has been asked already. */
+  answer?: string;
+}
+
+/** The question of whether copies go on to where the work comes from, with the buttons that a restore then has. */
+export function copyingQuestion(state: WindowState, found?: Found): { sentence?: string; answers: string[] } {
+  const place = found?.listing.copies.options.place;
+  const isOpen =
+    found &&
+    !state.address &&
+    place?.facts.declared.safetyCopies.allow.includes(found.address.kind) &&
+    place.roots.includes(found.root) &&
+    !(place.losesWork && found.address.where === localHistoryFolder(process.env));
+  return isOpen
+    ? {
+        sentence: `Safety copies can keep going to ${placeOf(found)}.`,
+        answers: [ANSWERS.copying, ANSWERS.only],
+      }
+    : { answers: [ANSWERS.plain] };
+}
+
+async function ask({ state }: Tools, { rescue, restore, into, found }: Job): Promise<string | undefined> {
+  const forecast = await withProgress(TITLE, async (signal) =>
+    foresee(restore, { into, options: await state.options(signal) }),
+  );
+  const contents = summarize(rescue);
+  const { workspace, warnings } = rescue.manifest;
+  const { sentence, answers } = copyingQuestion(state, found);
+  const detail = [
+    `It is the work${workspace ? ` of ${workspace.name}` : ''} from ${localTime(Date.parse(contents.createdAt))}.`,
+    forecastSentence(forecast) ?? REPLACES_NOTHING,
+    ...warnings.slice(0, 2).map(withoutCommands),
+    sentence,
+  ];
+  return choose(`Restore ${describeContents(contents)}?`, detail.filter(Boolean).join(' '), ...answers);
+}
 
 /** Undefined when the user backs out. */
-async function restoreOrBeside(
-  { state }: Tools,
-  into: readonly string[],
-  restore: (request: RestoreRequest) => Promise<RestoreResult>,
-): Promise<RestoreResult | undefined> {
+async function restoreOrBeside({ state }: Tools, { restore, into }: Job) {
   const run = (beside: boolean) =>
     withProgress(TITLE, async (signal, onProgress) =>
-      restore({ into, beside, onProgress, options: await state.options(signal) }),
+      restoreAndExplain(restore, { into, beside, onProgress, options: await state.options(signal) }),
     );
   try {
     return await run(false);
   } catch (error) {
-    if (!(error instanceof Refusal) || !['OWN_WORK', 'IN_THE_WAY'].includes(error.code)) throw error;
-    const detail = `${error.message}. Your work can go into a new folder next to it, which leaves this one as it is.`;
-    return (await confirm('Restore beside this folder?', detail, 'Restore Beside')) ? run(true) : undefined;
+    if (!canGoBeside(error)) throw error;
+    const detail = `${withoutCommands(error.message)} Your work can go into a new folder next to it, which leaves this one as it is.`;
+    return (await choose('Restore beside this folder?', detail, 'Restore Beside')) ? run(true) : undefined;
   }
 }
 
-function confirmRestore(rescue: Parameters<typeof summarize>[0]): Promise<boolean> {
-  const contents = summarize(rescue);
-  const { workspace, warnings } = rescue.manifest;
-  const origin = `It is the work${workspace ? ` of ${workspace.name}` : ''} from ${localTime(Date.parse(contents.createdAt))}.`;
-  const detail = [
-    origin,
-    'Nothing that is only here is overwritten.',
-    ...warnings.slice(0, 2).map(asSentence),
-  ].join(' ');
-  return confirm(`Restore ${describeContents(contents)}?`, detail, 'Restore');
+async function merge(state: WindowState, folder: string, branch: OtherBranch): Promise<void> {
+  const join = async () => joinBranches(folder, branch, await state.options());
+  const { result, notes } = await withSettledEditors(state, join);
+  notify('info', [`${result} now has your work and the newer commits.`, ...notes].join(' '));
 }
 
-async function announce(
-  { state, documents }: Tools,
-  result: RestoreResult,
-  reasons: readonly string[],
-  found?: Found,
-): Promise<void> {
+async function carryOut(tools: Tools, job: Job): Promise<void> {
+  const { state, documents } = tools;
+  const { found, reasons = [] } = job;
+  const answer = job.answer ?? (await ask(tools, job));
+  if (!answer) return;
+  if (found) await keepLentKey(state, found);
+  const { result, notes: settled } = await withSettledEditors(state, () => restoreOrBeside(tools, job));
+  if (!result) return;
+
   const place = await state.contexts.ready();
   const isHere = result.folders.every((folder) =>
     place.roots.some((root) => isInside(folder, root) || isInside(root, folder)),
   );
-  const notes = [...reasons.map(asSentence), ...restoreNotes(result)];
-  const isOnlyEditors = result.outcome === 'already-there' && result.unsaved.length > 0;
+  const { otherBranch, outcome, unsaved, before } = result;
+  const notes = [
+    ...(otherBranch ? [otherBranchSentence(otherBranch)] : []),
+    ...[...settled, ...reasons.map(asSentence), ...restoreNotes(result).map(withoutCommands)],
+  ];
+  const isOnlyEditors = outcome === 'already-there' && unsaved.length > 0;
   const summary = restoreSummary(isOnlyEditors ? { ...result, outcome: 'restored' } : result);
-  const address = isHere && !state.address && found?.listing.copies.destination.address;
-  notify(notes.length > 0 ? 'warning' : 'info', [summary, ...notes.slice(0, 1)].join(' '), {
-    'Keep Copying There': address ? () => turnOn(state, address) : undefined,
-    'Open Folder': !isHere && (() => openRestored(state, result)),
-    'Show Details': notes.length > 1 && (() => documents.showLines('Restore notes', notes)),
-  });
-  if (isHere) await reopenUnsaved(result.unsaved, place);
+  const root = job.into[0] as string;
+  const local = { root, address: { kind: 'folder', where: localHistoryFolder(process.env) } } as const;
+  const hasLosses = state.history.earlierLosses.some(({ copy }) => copy.series.id === found?.copy.series.id);
+  notify(
+    result.complete && result.warnings.length === 0 ? 'info' : 'warning',
+    [summary, ...notes.slice(0, 1)].join(' '),
+    {
+      'Open Folder': !isHere && (() => openRestored(state, result)),
+      [`Merge ${shorten(visible(otherBranch?.from ?? ''), 16)}`]:
+        otherBranch &&
+        isHere &&
+        (() => whenTrusted('Merging', () => merge(state, result.folders[0] ?? root, otherBranch))),
+      'Show Lost Work': hasLosses && showHistory,
+      Undo: isHere && undoButton(tools, local, before),
+      'Show Details': notes.length > 1 && (() => documents.showLines('Restore notes', notes)),
+    },
+  );
+  if (isHere) await reopenUnsaved(unsaved, place);
+  if (found && found.address.where !== local.address.where) await state.consent.noteChosen(found.address);
+  if (found && answer === ANSWERS.copying && !state.address)
+    await whenTrusted(TURNING_ON, () => turnOn(state, found.address));
   await state.history.refresh();
 }
 
-/** Waiting work has been described before the click, and its series' way back is taken. Any other copy is confirmed first. */
-export async function restoreFound(
-  tools: Tools,
-  found: Found,
-  isWaiting: boolean,
-  into = [found.root],
-): Promise<void> {
-  const { listing } = found;
-  const restore = async (
-    opened: OpenedCopy,
-    { copy, reasons } = { copy: found.copy, reasons: [] as string[] },
-  ) => {
-    const isWanted = isWaiting || (await confirmRestore(opened));
-    const result =
-      isWanted &&
-      (await restoreOrBeside(tools, into, (request) => restoreCopy(listing, copy, opened, request)));
-    if (result) await announce(tools, result, reasons, found);
-  };
-  const hasWayBack = isWaiting && (await wayBackOf(listing, found.copy.series)) !== undefined;
-  await (hasWayBack
-    ? withWayBack(listing, found.copy.series, restore)
-    : listing.open(found.copy, restore, { near: into[0] }));
+export interface FoundRequest extends Pick<Job, 'answer'> {
+  /** It is waiting work, so its checkout's last good copy is taken. */
+  isWaiting?: boolean;
+  into?: readonly string[];
+}
+
+export async function restoreFound(tools: Tools, found: Found, request: FoundRequest): Promise<void> {
+  const { isWaiting, answer, into = [found.root] } = request;
+  // An offer can be answered long after it was made, when its checkout has newer copies and has pruned older ones.
+  const listing = isWaiting ? await tools.state.sources.listingOf(found) : found.listing;
+  const series = listing.series.find(
+    ({ id, owner }) => id === found.copy.series.id && owner === found.copy.series.owner,
+  );
+  const use = (opened: OpenedCopy, { copy, reasons } = { copy: found.copy, reasons: [] as string[] }) =>
+    carryOut(tools, {
+      ...{ rescue: opened, into, answer, reasons, found: { ...found, listing, copy } },
+      restore: (asked) => restoreCopy(listing, copy, opened, asked),
+    });
+  const hasWayBack = isWaiting && series && (await wayBackOf(listing, series)) !== undefined;
+  await (hasWayBack ? withWayBack(listing, series, use) : listing.open(found.copy, use, { near: into[0] }));
 }
 
 export async function restoreWork(tools: Tools): Promise<void> {
@@ -111,59 +178,8 @@ export async function restoreWork(tools: Tools): Promise<void> {
   const folder = source && (root ? active : await pickFolder('Restore into Which Folder?'));
   if (!source || !folder) return;
   const into = [...new Set([folder, ...place.roots])];
-  if (typeof source !== 'string') return restoreFound(tools, source, false, into);
-  await withRescue({ read: () => createReadStream(source), near: folder }, async (rescue) => {
-    const result =
-      (await confirmRestore(rescue)) &&
-      (await restoreOrBeside(tools, into, (request) => restoreRescueAsStep(rescue, request)));
-    if (result) await announce(tools, result, []);
-  });
-}
-
-/** The answer is kept here too, since the destination may be one that this user can only read. */
-export async function dismissWaiting({ state }: Tools, { listing, copy }: Found): Promise<void> {
-  await state.consent.update({
-    notRestored: [...state.consent.read().notRestored.slice(-MAX_REMEMBERED), copy.name],
-  });
-  await dismiss(listing, copy.series).catch(() => undefined);
-  await state.history.refresh();
-}
-
-async function questionFor({ listing, copy }: Found, others: number): Promise<string> {
-  const row = describeRow(listing, { copy, pins: [] });
-  const contents = row.counts
-    ? contentsText(row)
-    : await listing
-        .open(copy, (opened) => describeContents(summarize(opened)))
-        .catch(() => contentsText(row));
-  const sentences = [
-    `Restore your work from ${localTime(copy.time)}? ${contents}.`,
-    !row.thisWorkspace &&
-      `It is from ${row.project} in ${row.folder} (${row.place}), which shares commits with this one.`,
-    ...((await wayBackOf(listing, copy.series))?.reasons.slice(0, 1) ?? []),
-    row.gaps[0] && `Not all is in it: ${row.gaps[0]}`,
-    others > 0 && `${others} more ${others === 1 ? 'is' : 'are'} waiting in History.`,
-  ];
-  return sentences.flatMap((sentence) => (sentence ? [asSentence(sentence)] : [])).join(' ');
-}
-
-/** One notification, for the newest work. All of it stays in reach in History. */
-export async function offerWaitingWork(tools: Tools): Promise<void> {
-  const { state } = tools;
-  const { history } = state;
-  if ((await state.contexts.ready()).losesWork) await recallKey(state).catch(() => false);
-  await history.refresh();
-  const [newest, ...others] = history.waiting;
-  const locked = history.problems.find((problem) => problem.includes('no key is set'));
-  if (newest) {
-    notify('info', await questionFor(newest, others.length), {
-      Restore: () => whenTrusted('Restore', () => restoreFound(tools, newest, true)),
-      'Show History': others.length > 0 && (() => vscode.commands.executeCommand('runContext.history.focus')),
-      "Don't Ask Again": () => dismissWaiting(tools, newest),
-    });
-  } else if (locked && !state.address && (await state.contexts.ready()).losesWork) {
-    const enterKey = async () =>
-      (await askForKey(state, 'It starts with AGE-SECRET-KEY-1.')) && offerWaitingWork(tools);
-    notify('info', asSentence(locked), { 'Enter Key…': enterKey });
-  }
+  if (typeof source !== 'string') return restoreFound(tools, source, { into });
+  await withRescue({ read: () => createReadStream(source), near: folder }, (rescue) =>
+    carryOut(tools, { rescue, into, restore: (asked) => restoreRescueAsStep(rescue, asked) }),
+  );
 }

@@ -1,16 +1,25 @@
 // Lets the user choose what to restore: a safety copy, a file on this machine, or one from their computer.
 import { open } from 'node:fs/promises';
-import { changeText, exactTime, forgetSentences, originText, rowNotes } from '../../present/history';
-import { asSentence, capitalised } from '../../present/words';
+import {
+  changeText,
+  contentsText,
+  exactTime,
+  forgetSentences,
+  originText,
+  rowNotes,
+} from '../../present/history';
+import { REPLACES_NOTHING } from '../../present/notices';
+import { capitalised } from '../../present/words';
 import { writeAsRescue } from '../../safety/history/export-copy';
-import { forget } from '../../safety/history/forget';
+import { forget, OthersCopies } from '../../safety/history/forget';
 import { describeRow, rowsOf } from '../../safety/history/rows';
-import { escapeIcons } from '../../system/text';
+import { escapeIcons, visible } from '../../system/text';
 import { vscode } from '../vscode';
 import { isRemoteWindow } from '../window/settings';
-import type { Found, Source } from '../window/window-history';
-import { addressOf, answerOf, destinationChoices } from './choose-destination';
-import { notify, withProgress } from './dialogs';
+import { placeOf, type Found, type Listed, type Problem, type Source } from '../window/sources';
+import { answerOf, destinationChoices } from './choose-destination';
+import { choose, notify, withProgress } from './dialogs';
+import { unlock } from './key-flow';
 import { chooseTarget, rescueFileName } from './rescue-destination';
 import type { Tools } from './tools';
 import { uploadTo } from './upload';
@@ -43,16 +52,15 @@ async function lookElsewhere(tools: Tools, root: string): Promise<Chosen> {
     placeHolder: 'Where are the copies?',
     ignoreFocusOut: true,
   });
-  const to = choice && (await answerOf(choice));
-  return to && chooseSource(tools, root, [{ root, address: addressOf(to, options.place) }]);
+  const address = choice && (await answerOf(choice, options.place));
+  return address && chooseSource(tools, root, [{ root, address }]);
 }
 
 /** This workspace's copies come first. The others may be its own too, since a sandbox's id can differ. */
-async function copyChoices({ state: { history } }: Tools, sources: readonly Source[]): Promise<Choice[]> {
-  const { listed, problems } = await history.list(sources, Infinity);
-  if (problems[0]) notify('warning', asSentence(problems[0]));
-  const rowsIn = async (source: (typeof listed)[number]) =>
-    (await rowsOf(source.listing, source.listing.series)).map((row) => ({
+async function copyChoices(listed: readonly Listed[]): Promise<Choice[]> {
+  const opened = ({ listing }: Listed) => listing.series.filter((series) => !listing.isLocked(series));
+  const rowsIn = async (source: Listed) =>
+    (await rowsOf(source.listing, opened(source))).map((row) => ({
       found: { ...source, copy: row.copy },
       row: describeRow(source.listing, row),
     }));
@@ -64,18 +72,16 @@ async function copyChoices({ state: { history } }: Tools, sources: readonly Sour
       .filter(({ row }) => row.thisWorkspace === isOwn)
       .map(({ found, row }) => ({
         label: `$(history) ${capitalised(exactTime(row.createdAt))}`,
-        description: escapeIcons([changeText(row), ...rowNotes(row)].join(' · ')),
-        detail: escapeIcons(
-          [originText(row), row.owner, `in ${found.listing.copies.destination.label}`]
-            .filter(Boolean)
-            .join(' · '),
+        description: escapeIcons(
+          [...new Set([changeText(row), contentsText(row)]), ...rowNotes(row)].join(' · '),
         ),
+        detail: escapeIcons([originText(row), row.owner, `in ${placeOf(found)}`].filter(Boolean).join(' · ')),
         buttons: [SAVE, DELETE],
         found,
       }));
     return choices.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...choices] : [];
   };
-  return [...section('This workspace', true), ...section('Other workspaces', false)];
+  return [...section('This project', true), ...section('Other projects', false)];
 }
 
 async function saveCopy({ state, delivery }: Tools, { listing, copy }: Found): Promise<void> {
@@ -92,21 +98,54 @@ async function saveCopy({ state, delivery }: Tools, { listing, copy }: Found): P
   notify('info', `The copy is saved as ${target.fsPath}.`);
 }
 
-export async function deleteCopy({ state }: Tools, { listing, copy }: Found): Promise<void> {
-  const [one, all] = ['Delete', 'Delete All of That Checkout'];
-  const question = `Delete the copy from ${exactTime(copy.time)}?`;
+export async function deleteCopy({ state }: Tools, found: Found): Promise<void> {
+  const [one, all] = ['Delete', 'Delete All Copies'];
+  const folder = found.copy.record?.summary.folder ?? 'its folder';
   const choice = await vscode.window.showWarningMessage(
-    question,
-    { modal: true, detail: "This can't be undone." },
+    `Delete the copy from ${exactTime(found.copy.time)}?`,
+    {
+      modal: true,
+      detail: visible(
+        `This can't be undone. You can also delete all copies that its machine made of ${folder}.`,
+      ),
+    },
     one,
     all,
   );
   if (!choice) return;
-  const result = await withProgress(TITLE, () => forget(listing, [copy], { isWholeSeries: choice === all }));
+  // A row may come from the local history alone, and the copy has to go in both places.
+  const listing = await withProgress(TITLE, () => state.sources.listingOf(found));
+  const copy = await listing.require(found.copy.name);
+  const remove = (isForced: boolean) =>
+    withProgress(TITLE, () => forget(listing, [copy], { isWholeSeries: choice === all, isForced }));
+  const result = await remove(false).catch(async (error: unknown) => {
+    if (!(error instanceof OthersCopies)) throw error;
+    const detail = 'It has another owner or another key, and may be the only copy of their work.';
+    return (await choose('That copy may be someone else’s.', detail, 'Delete Anyway'))
+      ? remove(true)
+      : undefined;
+  });
+  if (!result) return;
   const sentences = forgetSentences(result, listing.label);
+  if (listing.failure) sentences.push(`It may still be in ${placeOf(found)}, which can’t be reached.`);
   if (sentences.length > 1) notify('info', sentences.join(' '));
   state.copies.changed();
   await state.history.refresh();
+}
+
+/** What could not be read has a row too, so that it never looks like no copies. */
+function problemChoice(
+  { state }: Tools,
+  { sentence, locked }: Problem,
+  again: () => Promise<Chosen>,
+): Choice {
+  const detail = escapeIcons(sentence);
+  if (!locked) return { label: '$(warning) Try Again', detail, open: again };
+  const open = async () => {
+    if (!(await unlock(state, locked))) return undefined;
+    return again();
+  };
+  return { label: '$(key) Enter the Key…', detail, open };
 }
 
 export async function chooseSource(tools: Tools, root: string, sources?: readonly Source[]): Promise<Chosen> {
@@ -128,23 +167,29 @@ export async function chooseSource(tools: Tools, root: string, sources?: readonl
     },
   ];
   const picker = vscode.window.createQuickPick<Choice>();
-  const placeholder = 'What should come back? Nothing that is only here is overwritten.';
   Object.assign(picker, {
     title: TITLE,
-    placeholder,
+    placeholder: `What should come back? ${REPLACES_NOTHING}`,
     ignoreFocusOut: true,
     matchOnDescription: true,
     matchOnDetail: true,
     busy: true,
-    items: files,
+    items: sources ? [] : files,
   });
   picker.show();
   const listCopies = async () => {
-    const copies = await copyChoices(tools, sources ?? (await tools.state.history.sourcesOf(root)));
+    const { listed, problems } = await tools.state.sources.list(
+      sources ?? (await tools.state.sources.of(root)),
+    );
+    const again = () => chooseSource(tools, root, sources);
+    const found = [
+      ...problems.map((one) => problemChoice(tools, one, again)),
+      ...(await copyChoices(listed)),
+    ];
     Object.assign(picker, {
       busy: false,
-      items: [...files, ...copies],
-      ...(sources && copies.length === 0 && { placeholder: 'There are no copies there.' }),
+      items: sources && found.length > 0 ? found : [...files, ...found],
+      ...(sources && found.length === 0 && { placeholder: 'There are no copies there.' }),
     });
   };
   const { item, button } = await new Promise<{ item?: Choice; button?: vscode.QuickInputButton }>(

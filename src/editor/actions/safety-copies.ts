@@ -1,41 +1,50 @@
-// Turning safety copies on and off, their offer, and the notice that they fail.
-import { headline } from '../../present/headline';
-import type { Scene } from '../../present/scene';
-import { asSentence } from '../../present/words';
-import { offerKey, shouldOffer } from '../../safety/copying/consent';
+// Turning safety copies on and off.
+import { isDeepStrictEqual } from 'node:util';
+import type { DestinationAddress } from '../../place/config/values';
+import { offerKey } from '../../safety/copying/consent';
 import { Copier } from '../../safety/copying/copier';
+import { isOrigin, setUsesOwnRemote } from '../../safety/destinations/own-remote';
 import { vscode } from '../vscode';
-import { isRemoteWindow, updateSetting } from '../window/settings';
+import { updateSetting } from '../window/settings';
+import type { Listed } from '../window/sources';
 import type { WindowState } from '../window/window-state';
-import { addressOf, answerOf, destinationChoices } from './choose-destination';
-import { notify, withProgress } from './dialogs';
-import { requireKey } from './key-flow';
+import { answerOf, destinationChoices, settingFor, type DestinationChoice } from './choose-destination';
+import { notify, whenTrusted, withProgress } from './dialogs';
+import { hasKey, replaceKey, requireKey, unlock } from './key-flow';
 
-const TITLE = 'Turn On Safety Copies';
-const MAX_CHOSEN = 5;
+export const TITLE = 'Turn On Safety Copies';
+export const TURNING_ON = 'Turning on safety copies';
 
-/** `to` is the setting's value. The destination is tried first, so that a wrong one is never turned on. */
-export async function turnOn(state: WindowState, to: string | undefined): Promise<void> {
-  if (!to) return;
+/** The key is asked for and the destination is tried first, so that a wrong one is never turned on. */
+export async function turnOn(state: WindowState, address: DestinationAddress | undefined): Promise<void> {
+  if (!address) return;
+  state.withdrawOffer();
   const place = await state.contexts.ready();
-  const address = addressOf(to, place);
-  const open = (root: string) => state.history.open({ root, address });
-  const { destination } = await open(place.roots[0] as string);
-  const needsKey = destination.needsKey === true || place.facts.declared.safetyCopies.requireKey;
-  if (needsKey && !(await requireKey(state))) return;
-  await withProgress(TITLE, async () => {
-    for (const root of place.roots) await new Copier(await open(root)).tryDestination();
+  const { requireKey: isKeyRequired, to } = place.facts.declared.safetyCopies;
+  const sources = place.roots.map((root) => ({ root, address }));
+  for (const source of sources.slice(0, 1)) {
+    const { destination } = await state.sources.open(source);
+    if ((destination.needsKey || isKeyRequired) && !(await requireKey(state, source))) return;
+  }
+  await withProgress(TURNING_ON, async (signal) => {
+    for (const source of sources) {
+      const copies = await state.sources.open(source);
+      signal.addEventListener('abort', () => copies.stopWaiting());
+      await new Copier(copies).tryDestination();
+    }
   });
 
-  await updateSetting('safetyCopies.to', to);
-  const { declined, toComputer, chosen } = state.consent.read();
+  if (!isOrigin(address) && !isDeepStrictEqual(address, to))
+    await updateSetting('safetyCopies.to', settingFor(address));
+  setUsesOwnRemote(place.roots, process.env, isOrigin(address));
+  const { declined, toComputer } = state.consent.read();
   await state.consent.update({
     isOff: false,
-    toComputer: toComputer || to === 'computer',
+    toComputer: toComputer || address.kind === 'computer',
     // A machine that is made anew has lost the setting, and is then offered copies again.
     declined: declined.filter((other) => other !== offerKey(place)),
-    chosen: [address, ...chosen.filter(({ where }) => where !== address.where)].slice(0, MAX_CHOSEN),
   });
+  await state.consent.noteChosen(address);
   await state.contexts.probe();
   state.copies.configure(true);
   vscode.window.setStatusBarMessage('$(check) Safety copies are on', 3000);
@@ -43,68 +52,42 @@ export async function turnOn(state: WindowState, to: string | undefined): Promis
 }
 
 export async function startCopies(state: WindowState): Promise<void> {
+  state.withdrawOffer();
   const options = await state.options();
   const choices = await destinationChoices(TITLE, options);
   if (options.place.roots.length === 0) throw new Error('Open a folder first');
   if (choices.length === 0) throw new Error("This machine's config file allows no destination");
-  if (state.consent.read().isOff && options.place.facts.declared.safetyCopies.to) {
-    await state.consent.update({ isOff: false });
-    return state.configure();
-  }
-  const placeHolder = 'Where should copies of your unpushed work go? Ignored files stay out.';
-  const choice = await vscode.window.showQuickPick(choices, {
-    title: TITLE,
-    placeHolder,
-    ignoreFocusOut: true,
-  });
-  if (choice) await turnOn(state, await answerOf(choice));
+  const replace = { label: '$(key) Replace the Key…', detail: 'Paste another key, or make a new one.' };
+  const choice = await vscode.window.showQuickPick<DestinationChoice | typeof replace>(
+    [...choices, ...((await hasKey(state)) ? [replace] : [])],
+    {
+      title: TITLE,
+      placeHolder: 'Where should copies of your unpushed work go? Ignored files stay on this machine.',
+      ignoreFocusOut: true,
+    },
+  );
+  if (choice && 'to' in choice) await turnOn(state, await answerOf(choice, options.place));
+  else if (choice)
+    await whenTrusted('Replacing the key', async () => (await replaceKey(state)) && state.history.refresh());
 }
 
 export async function stopCopies(state: WindowState): Promise<void> {
-  await state.consent.update({ isOff: true, toComputer: false });
+  const { roots } = await state.contexts.ready();
+  const isOwnChoice = state.usesOwnRemote;
+  await state.consent.update({ isOff: true, ...(!isOwnChoice && { toComputer: false }) });
+  setUsesOwnRemote(roots, process.env, false);
   state.configure();
-  await updateSetting('safetyCopies.to', undefined);
+  // The setting is then other projects' destination.
+  if (!isOwnChoice) await updateSetting('safetyCopies.to', undefined);
   await state.contexts.probe();
   notify('info', 'Safety copies are off. Those that were made stay in History, which can delete them.');
 }
 
-async function offer(state: WindowState, scene: Scene): Promise<void> {
-  const [best] = await destinationChoices(TITLE, await state.options());
-  const decline = () =>
-    state.consent.update({ declined: [...state.consent.read().declined, offerKey(scene.place)] });
-  notify('warning', `${headline(scene).sentence} Keep safety copies of your unpushed work?`, {
-    ...(best?.short && { [`Copy to ${best.short}`]: async () => turnOn(state, await answerOf(best)) }),
-    'Choose Where…': () => startCopies(state),
-    'Not Here': decline,
-  });
-}
-
-/** Only a button declines the offer, so one that timed out comes back with the next window. */
-export function registerOffer(state: WindowState): vscode.Disposable {
-  let wasOffered = false;
-  return state.onDidChange(async (scene) => {
-    const { isKnown, waiting } = state.history;
-    // Where work waits, its own offer stands in, and its restore offers to go on copying.
-    wasOffered ||= waiting.length > 0;
-    if (
-      wasOffered ||
-      !isKnown ||
-      !shouldOffer(scene.place, state.consent.read(), isRemoteWindow(), scene.alarm?.count ?? 0)
-    )
-      return;
-    wasOffered = true;
-    await offer(state, scene);
-  });
-}
-
-/** One notification for each time that copies begin to fail. */
-export function registerFailureNotice(state: WindowState): vscode.Disposable {
-  let isTold = false;
-  return state.onDidChange(({ copies }) => {
-    if (copies?.state === 'failed' && !isTold)
-      notify('warning', `Safety copies are failing. ${asSentence(copies.problem ?? '')}`, {
-        'Choose Where…': () => startCopies(state),
-      });
-    isTold = copies?.state === 'failed' || (isTold && copies !== undefined && copies.state !== 'current');
-  });
+/** Takes the key that `locked` copies need, or else the one that this window's copies fail without. */
+export async function enterKey(state: WindowState, locked?: Listed): Promise<void> {
+  const [{ address }, [root]] = [state, (await state.contexts.ready()).roots];
+  const source = locked ?? state.history.problems.find((problem) => problem.locked?.isMirror)?.locked;
+  if (source) await unlock(state, source);
+  else if (address && root) await requireKey(state, { root, address });
+  await state.history.refresh();
 }

@@ -7,7 +7,7 @@ import { PATIENCE_MS } from '../../safety/history/listing';
 import type { Version } from '../../safety/history/versions';
 import { parseJson } from '../../system/json';
 import { vscode } from '../vscode';
-import type { Found, Source, WindowHistory } from '../window/window-history';
+import type { Found, Source, Sources } from '../window/sources';
 
 export const COPY_SCHEME = 'run-context-copy';
 /** A larger file is fetched again when it is opened, in place of being kept in memory. */
@@ -45,7 +45,7 @@ export class CopyFiles implements vscode.FileSystemProvider, vscode.Disposable {
   private kept = new Map<string, Buffer>();
   private readonly registration: vscode.Disposable;
 
-  constructor(private readonly history: WindowHistory) {
+  constructor(private readonly sources: Sources) {
     const options = { isReadonly: true, isCaseSensitive: true };
     this.registration = vscode.workspace.registerFileSystemProvider(COPY_SCHEME, this, options);
   }
@@ -91,7 +91,7 @@ export class CopyFiles implements vscode.FileSystemProvider, vscode.Disposable {
   }
 
   async find({ root, from, copy }: VersionName): Promise<Found> {
-    for (const source of await this.history.sourcesOf(root)) {
+    for (const source of await this.sources.of(root)) {
       const found = await this.findIn(source, from, copy);
       if (found) return found;
     }
@@ -136,9 +136,9 @@ export class CopyFiles implements vscode.FileSystemProvider, vscode.Disposable {
   }
 
   private async findIn(source: Source, label: string, name: string): Promise<Found | undefined> {
-    const copies = await this.history.open(source).catch(() => undefined);
+    const copies = await this.sources.open(source).catch(() => undefined);
     const listing =
-      copies?.destination.label === label ? await this.history.listingOf(source, PATIENCE_MS) : undefined;
+      copies?.destination.label === label ? await this.sources.listingOf(source, PATIENCE_MS) : undefined;
     const copy = await listing?.find(name);
     return listing && copy && { ...source, listing, copy };
   }

@@ -1,222 +1,149 @@
-// The History view: losses and waiting work first, and then the copies by day.
-import { basename, dirname } from 'node:path';
-import {
-  changeText,
-  contentsText,
-  exactTime,
-  originText,
-  rowNotes,
-  waitingSentence,
-} from '../../present/history';
-import { capitalised, clockTime, localDay, someOf } from '../../present/words';
-import { pathInCopy } from '../../safety/checkout/paths';
-import { isLoss, lossesIn, lostIn } from '../../safety/history/open-losses';
-import { describeRow, rowsOf, rowTimes, type Row } from '../../safety/history/rows';
+// The History view: losses and waiting work first, and then what happened, by day.
+import { withoutCommands } from '../../present/notices';
+import { capitalised, clockTime, localDay, plural } from '../../present/words';
+import { Listing } from '../../safety/history/listing';
+import { lossesIn } from '../../safety/history/open-losses';
+import { rowTimes } from '../../safety/history/rows';
+import { timelineOf } from '../../safety/history/timeline';
+import { isAlarming } from '../../safety/history/unrestored';
+import type { ListedSeries } from '../../safety/store/catalog';
+import { seriesFolder } from '../../safety/store/names';
+import { errorMessage } from '../../system/fault';
 import { groupBy } from '../../system/lists';
-import { visible } from '../../system/text';
 import { vscode } from '../vscode';
-import type { Found } from '../window/window-history';
+import type { Listed } from '../window/sources';
+import { foundLoss } from '../window/window-history';
 import type { WindowState } from '../window/window-state';
+import {
+  happeningNode,
+  icon,
+  lossNode,
+  node,
+  problemNode,
+  waitingNode,
+  type HistoryNode,
+} from './history-nodes';
 
-export const HISTORY_COMMANDS = {
-  openCopy: 'runContext.openCopy',
-  restoreCopy: 'runContext.restoreCopy',
-  restoreVersion: 'runContext.restoreVersion',
-  dismissCopy: 'runContext.dismissCopy',
-  forgetCopy: 'runContext.forgetCopy',
-};
-const MAX_LOSSES = 3;
-/** Each row costs a read, so a day shows this many, and the rest under a row of their own. */
-const PAGE = 50;
+/** Each copy costs a read, so a day shows this many, and the rest under a row of their own. */
+const PAGE = 60;
 
-export interface HistoryNode {
-  item: vscode.TreeItem;
-  children?: () => HistoryNode[] | Promise<HistoryNode[]>;
-  found?: Found;
-  /** Set where the row stands for one file of the copy. */
-  path?: string;
-}
+/** Some series, and the listing that they are read from. */
+type Part = Listed & { series: ListedSeries[] };
 
-type Listed = Found & Row;
-type ListedSource = Omit<Found, 'copy'>;
+const unreadable = (error: unknown) => [
+  problemNode({ sentence: `Copies can’t be read: ${withoutCommands(errorMessage(error))}` }),
+];
 
-function node(
-  id: string,
-  label: string,
-  description: string,
-  rest: vscode.TreeItem,
-  about: Omit<HistoryNode, 'item'> = {},
-): HistoryNode {
-  const spoken = visible([label, description].filter(Boolean).join(', '));
-  const item = {
-    id,
-    label: visible(label),
-    description: visible(description),
-    tooltip: spoken,
-    accessibilityInformation: { label: spoken },
-    ...rest,
-  };
-  const made: HistoryNode = { ...about, item };
-  if (about.found)
-    made.item.command = {
-      command: HISTORY_COMMANDS.openCopy,
-      title: 'Compare',
-      arguments: [{ found: about.found, path: about.path }],
-    };
-  return made;
-}
-
-const icon = (name: string, colour?: string) =>
-  new vscode.ThemeIcon(name, colour ? new vscode.ThemeColor(colour) : undefined);
-const idOf = ({ listing, copy }: Found) => `${listing.copies.destination.label} ${copy.name}`;
-
-function fileNodes(found: Found, changed: readonly string[]): HistoryNode[] {
-  const { top } = found.listing.copies.identity;
-  return changed.map((name) => {
-    const looks = {
-      resourceUri: vscode.Uri.file(`${top}/${name}`),
-      iconPath: vscode.ThemeIcon.File,
-      contextValue: 'version',
-    };
-    return node(`${idOf(found)} ${name}`, basename(name), dirname(name).replace(/^\.$/, ''), looks, {
-      found,
-      path: pathInCopy(top, `${top}/${name}`),
-    });
-  });
-}
-
-function copyNode(found: Listed): HistoryNode {
-  const { Collapsed, None } = vscode.TreeItemCollapsibleState;
-  const row = describeRow(found.listing, found);
-  const isElsewhere = !found.listing.isOfThisFolder(found.copy.series);
-  const tooltip = [
-    exactTime(row.createdAt),
-    originText(row),
-    `Holds ${contentsText(row)}`,
-    ...rowNotes(row).map(capitalised),
-    ...row.gaps,
-  ];
-  const looks = {
-    iconPath: icon(row.lost.length > 0 ? 'pinned' : isElsewhere ? 'remote' : 'circle-outline'),
-    tooltip: tooltip.filter(Boolean).map(visible).join('\n'),
-    contextValue: 'copy',
-    collapsibleState: row.changed.length > 0 ? Collapsed : None,
-  };
-  const description = [changeText(row), isElsewhere && originText(row)].filter(Boolean).join(' · ');
-  return node(idOf(found), clockTime(found.copy.time, true), description, looks, {
-    found,
-    children: () => fileNodes(found, row.changed),
-  });
-}
-
-function lossNodes(rows: readonly Listed[]): HistoryNode[] {
-  const open = rows
-    .filter(({ copy, listing }) => listing.isOfThisFolder(copy.series))
-    .flatMap((found) =>
-      found.pins
-        .filter((pin) => isLoss(pin) && !pin.isUndone && !pin.loss.isMinor)
-        .map((pin) => ({ found, pin })),
-    );
-  return open.slice(0, MAX_LOSSES).map(({ found, pin }) => {
-    const label = `${pin.loss.cause === 'restore' ? 'Replaced' : 'Lost'} ${someOf(lostIn(pin), 2)}`;
-    const looks = { iconPath: icon('warning', 'list.warningForeground'), contextValue: 'loss' };
-    return node(`loss ${idOf(found)} ${pin.loss.at}`, label, clockTime(pin.loss.at), looks, { found });
-  });
-}
-
-function waitingNode(found: Found): HistoryNode {
-  const row = describeRow(found.listing, { copy: found.copy, pins: [] });
-  const looks = {
-    iconPath: icon('cloud-download', 'textLink.foreground'),
-    contextValue: 'waiting',
-    tooltip: visible(waitingSentence(row)),
-  };
-  return node(
-    `waiting ${idOf(found)}`,
-    `Waiting: ${contentsText(row)}`,
-    [exactTime(row.createdAt), row.place].filter(Boolean).join(' · '),
-    looks,
-    { found },
-  );
-}
-
-async function rowsAt(sources: readonly ListedSource[], times: readonly number[]): Promise<Listed[]> {
-  const rowsIn = async (source: ListedSource) => {
-    const rows = await rowsOf(source.listing, source.listing.ownSeries, { times: new Set(times) });
-    return rows.map((row) => ({ ...source, ...row }));
-  };
-  const rows = (await Promise.all(sources.map(rowsIn))).flat().sort((a, b) => b.copy.time - a.copy.time);
-  return rows.filter((row, index) => row.copy.name !== rows[index - 1]?.copy.name);
-}
-
-async function pageNodes(sources: readonly ListedSource[], times: readonly number[]): Promise<HistoryNode[]> {
+async function pageNodes(parts: readonly Part[], times: readonly number[]): Promise<HistoryNode[]> {
   const [shown, earlier] = [times.slice(0, PAGE), times.slice(PAGE)];
-  const more = node(
-    `before ${shown.at(-1)}`,
-    'Earlier',
-    clockTime(earlier[0] ?? 0),
-    { collapsibleState: vscode.TreeItemCollapsibleState.Collapsed },
-    { children: () => pageNodes(sources, earlier) },
-  );
-  return [...(await rowsAt(sources, shown)).map(copyNode), ...(earlier.length > 0 ? [more] : [])];
+  const failures: HistoryNode[] = [];
+  const read = async ({ series, ...source }: Part) => {
+    const found = await timelineOf(source.listing, series, new Set(shown)).catch(
+      (error: unknown) => (failures.push(...unreadable(error)), []),
+    );
+    return found.map((happening) => ({ time: happening.order, made: happeningNode(source, happening) }));
+  };
+  const rows = (await Promise.all(parts.map(read))).flat().sort((a, b) => b.time - a.time);
+  const text = { label: 'Earlier', description: clockTime(earlier[0] ?? 0) };
+  const more = node(`before ${shown.at(-1)}`, text, {}, { children: () => pageNodes(parts, earlier) });
+  return [...failures, ...rows.map(({ made }) => made), ...(earlier.length > 0 ? [more] : [])];
 }
 
-function dayNodes(sources: readonly ListedSource[]): HistoryNode[] {
+function dayNodes(parts: readonly Part[]): HistoryNode[] {
   const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-  const times = [...new Set(sources.flatMap(({ listing }) => listing.ownSeries.flatMap(rowTimes)))].sort(
-    (a, b) => b - a,
-  );
+  const ofSeries = (one: ListedSeries) =>
+    rowTimes(one).length > 0 ? [...rowTimes(one), ...(one.time > 0 ? [one.time] : [])] : [];
+  const times = [...new Set(parts.flatMap(({ series }) => series.flatMap(ofSeries)))].sort((a, b) => b - a);
   const days = groupBy(times, (time) => new Date(time).toDateString());
   return Array.from(days, ([day, ofDay], index) =>
     node(
       day,
-      capitalised(localDay(ofDay[0] as number)),
-      '',
+      { label: capitalised(localDay(ofDay[0] as number)), description: '' },
       { collapsibleState: index === 0 ? Expanded : Collapsed },
-      { children: () => pageNodes(sources, ofDay) },
+      { children: () => pageNodes(parts, ofDay) },
     ),
   );
 }
 
-async function rootNodes({ history, contexts }: WindowState): Promise<HistoryNode[]> {
-  const [place, active] = [await contexts.ready(), await contexts.activeWhenReady()];
-  const { listed, problems } = await history.list(
-    active.root ? await history.sourcesOf(place.facts.resolve(active.root)) : [],
-  );
-  const lossTimes = (await Promise.all(listed.map(({ listing }) => lossesIn(listing))))
-    .flat()
-    .filter(({ loss, isUndone }) => !isUndone && !loss.isMinor)
-    .map(({ time }) => time)
-    .sort((a, b) => b - a);
-  const nodes = [
-    ...lossNodes(await rowsAt(listed, lossTimes.slice(0, MAX_LOSSES))),
-    ...history.waiting.map(waitingNode),
-    ...[...new Set(problems)].map((problem) => node(problem, problem, '', { iconPath: icon('question') })),
-    ...dayNodes(listed),
+/** The local history is read anew. Destinations are as the last look found them, so drawing waits for none. */
+async function partsOf({ sources, history }: WindowState, root: string): Promise<Part[]> {
+  const there = history.listed.filter((source) => source.root === root);
+  const [own] = await sources.of(root);
+  const here = own ? [{ ...own, listing: await Listing.ofLocalHistory(await sources.open(own)) }] : [];
+  const seen = new Set<string>();
+  const isNew = (one: ListedSeries) => !seen.has(seriesFolder(one)) && Boolean(seen.add(seriesFolder(one)));
+  const isThere = ({ parts, oldCopies }: ListedSeries) =>
+    oldCopies.length > 0 || parts.some(({ listed }) => !listed.isLocal);
+  return [
+    ...here.map((source) => ({ ...source, series: source.listing.ownSeries.filter(isNew) })),
+    ...there.map((source) => ({ ...source, series: source.listing.ownSeries.filter(isThere).filter(isNew) })),
   ];
+}
+
+async function lossNodes(here: Listed | undefined): Promise<[grave: HistoryNode[], small: HistoryNode[]]> {
+  if (!here) return [[], []];
+  const open = (await lossesIn(here.listing)).filter(({ isUndone }) => !isUndone);
+  const nodes = (losses: typeof open) =>
+    Promise.all(losses.map(async (one) => lossNode(await foundLoss(here, one))));
+  const small = open.filter(({ loss }) => !isAlarming(loss));
+  const text = {
+    label: plural(small.length, 'small loss', 'small losses'),
+    description: 'a few lines, or replaced by a restore',
+  };
+  const group = node('small losses', text, { iconPath: icon('pinned') }, { children: () => nodes(small) });
+  return [await nodes(open.filter(({ loss }) => isAlarming(loss))), small.length > 0 ? [group] : []];
+}
+
+async function rootNodes(state: WindowState): Promise<HistoryNode[]> {
+  const { history, contexts } = state;
+  const [place, active] = [await contexts.ready(), await contexts.activeWhenReady()];
+  const parts = active.root ? await partsOf(state, place.facts.resolve(active.root)) : [];
+  const [grave, small] = await lossNodes(parts[0]);
+  const nodes = [
+    ...grave,
+    ...(await Promise.all(history.waiting.map(waitingNode))),
+    ...history.earlierLosses.map(lossNode),
+    ...history.problems.map(problemNode),
+    ...small,
+    ...dayNodes(parts),
+  ];
+  if (nodes.length > 0) return nodes;
+  const hasOthers = history.listed.some(({ listing }) => listing.othersSentences().length > 0);
   // Welcome text would also show while the list loads, and the editor then leaves the view blank for two seconds.
-  return nodes.length > 0 ? nodes : [node('none', 'No copies yet', 'an edit makes one', {})];
+  const empty = hasOthers
+    ? { label: 'No copies of yours yet', description: 'Restore Work… lists the others' }
+    : { label: 'No copies yet', description: 'an edit makes one' };
+  return [node('none', history.isKnown ? empty : { label: 'Looking for copies…', description: '' }, {})];
 }
 
 export function registerHistoryView(state: WindowState): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
+  const getChildren = async (parent?: HistoryNode) => {
+    const read = async () => (parent ? ((await parent.children?.()) ?? []) : rootNodes(state));
+    const nodes = await read().catch(unreadable);
+    // One problem can show in several places, and the editor refuses an id that it has seen.
+    const scoped = (one: HistoryNode) =>
+      one.found || one.children ? one.item.id : `${parent?.item.id} ${one.item.id}`;
+    return [...new Map(nodes.map((one) => [one.item.id, one])).values()].map((one) => ({
+      ...one,
+      item: { ...one.item, id: scoped(one) },
+    }));
+  };
   const view = vscode.window.createTreeView<HistoryNode>('runContext.history', {
-    treeDataProvider: {
-      onDidChangeTreeData: changed.event,
-      getTreeItem: ({ item }) => item,
-      getChildren: (parent) => (parent ? parent.children?.() : rootNodes(state)),
-    },
+    treeDataProvider: { onDidChangeTreeData: changed.event, getTreeItem: ({ item }) => item, getChildren },
   });
-  // Listing costs calls to the destination, so a hidden view waits until it is shown.
+  // Each row costs a read, so a hidden view waits until it is shown.
   let isStale = false;
   const refresh = () => {
     isStale = !view.visible;
     if (!isStale) changed.fire();
   };
+  let root: string | undefined;
   return vscode.Disposable.from(
     view,
     changed,
     state.history.onDidChange(refresh),
+    state.onDidChange((scene) => root !== (root = scene.root) && refresh()),
     view.onDidChangeVisibility(() => isStale && refresh()),
   );
 }

@@ -3,7 +3,7 @@ import type { Consent } from '../../safety/copying/consent';
 import { vscode } from '../vscode';
 
 /** Besides the consent: the destinations that the user chose, the latest first, and the copies that they do not want offered. */
-export interface Answers extends Consent {
+export interface Answers extends Omit<Consent, 'toOwnRemote'> {
   chosen: readonly DestinationAddress[];
   notRestored: readonly string[];
 }
@@ -15,6 +15,9 @@ const KEYS = {
   chosen: 'safetyCopies.chosen',
   notRestored: 'safetyCopies.notRestored',
 };
+
+const KEYS_SECRET = 'safetyCopies.key';
+const MAX_CHOSEN = 5;
 
 /** Keeps the user's answers in the editor's own storage, which is on their computer. */
 export class ConsentStore {
@@ -32,6 +35,23 @@ export class ConsentStore {
       chosen: globalState.get(KEYS.chosen, []),
       notRestored: globalState.get(KEYS.notRestored, []),
     };
+  }
+
+  /** The next machine looks there for work. */
+  noteChosen(address: DestinationAddress): Promise<void> {
+    const others = this.read().chosen.filter(({ where }) => where !== address.where);
+    return this.update({ chosen: [address, ...others].slice(0, MAX_CHOSEN) });
+  }
+
+  /** The keys that the user has pasted, one a line and the latest first. */
+  async readKeys(): Promise<string> {
+    return (await this.context.secrets.get(KEYS_SECRET).then(undefined, () => '')) ?? '';
+  }
+
+  /** Earlier keys stay, since they alone open their copies. */
+  async rememberKey(key: string): Promise<void> {
+    const lines = new Set(`${key}\n${await this.readKeys()}`.split('\n').filter(Boolean));
+    await this.context.secrets.store(KEYS_SECRET, [...lines].join('\n'));
   }
 
   async update(change: Partial<Answers>): Promise<void> {

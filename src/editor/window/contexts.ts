@@ -146,7 +146,7 @@ export class Contexts implements vscode.Disposable {
 }
 
 /** The window's state also changes with each pause in typing, which is no reason to read again. */
-function onDidGainFocus(listener: () => void): vscode.Disposable {
+export function onDidGainFocus(listener: () => void): vscode.Disposable {
   let wasFocused = vscode.window.state.focused;
   return vscode.window.onDidChangeWindowState(({ focused }) => {
     if (focused && !wasFocused) listener();

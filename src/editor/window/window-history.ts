@@ -1,129 +1,106 @@
 import type { ScanOptions } from '../../at-risk/look';
-import type { DestinationAddress } from '../../place/config/values';
-import { CheckoutCopies } from '../../safety/checkout/copies';
-import type { ClientStore } from '../../safety/destinations/computer';
-import { DestinationMissing } from '../../safety/destinations/destination';
-import { knownDestinations } from '../../safety/destinations/known';
-import { Listing, PATIENCE_MS, type Copy } from '../../safety/history/listing';
-import { freshLoss, unrestoredWork } from '../../safety/history/unrestored';
+import { withoutCommands } from '../../present/notices';
+import type { CheckoutCopies } from '../../safety/checkout/copies';
+import type { ListedLoss } from '../../safety/history/open-losses';
+import { earlierLosses, freshLoss, unrestoredWork, type FreshLoss } from '../../safety/history/unrestored';
 import { errorMessage } from '../../system/fault';
 import { forEachInSlices } from '../../system/time-slices';
 import { vscode } from '../vscode';
 import type { ConsentStore } from './consent-store';
+import type { Found, Listed, Problem, Source, Sources } from './sources';
 
 /** An undo in the terminal raises no event here, so a loss that is shown is looked at again this often. */
 const LOSS_CHECK_MS = 2000;
+/** A look can cost calls to a server, and focus comes and goes all the time. */
+const LOOK_REST_MS = 10_000;
 
-/** One destination, as one opened folder sees it. */
-export interface Source {
-  root: string;
-  address: DestinationAddress;
-  /** It is where the folder's copies go, so it is read together with the local history that it mirrors. */
-  isMirror?: boolean;
-}
-
-export interface Found extends Source {
-  listing: Listing;
-  copy: Copy;
+export interface FoundLoss extends Found {
+  lost: ListedLoss;
 }
 
 export interface HistoryInputs {
   options: () => Promise<ScanOptions>;
   /** The destination as each folder that is being copied has it open. */
   copying: () => CheckoutCopies[];
-  /** Where the window's copies go. Undefined while they are off. */
-  address: () => DestinationAddress | undefined;
-  store?: ClientStore;
+  sources: Sources;
   consent: ConsentStore;
 }
 
-/** What the window knows of the copies that exist: where they are, what waits to be restored, and a fresh loss. */
+export async function foundLoss(source: Listed, lost: ListedLoss): Promise<FoundLoss> {
+  return { ...source, lost, copy: await source.listing.require(lost.name) };
+}
+
+/** What the window knows of the copies that exist: where they are, what waits to be restored, and what was lost. */
 export class WindowHistory implements vscode.Disposable {
+  /** The destinations as they were at the last look. */
+  listed: Listed[] = [];
   waiting: Found[] = [];
-  /** Why some copies can't be seen, such as a missing key. */
-  problems: string[] = [];
+  /** What other checkouts lost. */
+  earlierLosses: FoundLoss[] = [];
+  problems: Problem[] = [];
   hasCopies = false;
   /** False until the destinations have been looked at for the first time. */
   isKnown = false;
-  /** When the fresh loss was, and in which opened folder. */
-  lossAt?: number;
-  lossRoot?: string;
+  /** A fresh loss, with its opened folder. */
+  loss?: FreshLoss & { root: string };
 
+  private looks = 0;
+  private lookedAt = -Infinity;
+  private lookTimer?: NodeJS.Timeout;
   private lossTimer?: NodeJS.Timeout;
   private readonly changed = new vscode.EventEmitter<void>();
+  private readonly looked = new vscode.EventEmitter<void>();
   /** Fires when the list of copies may have changed. */
   readonly onDidChange = this.changed.event;
+  /** Fires after each look at the destinations. */
+  readonly onDidLook = this.looked.event;
 
   constructor(
     private readonly inputs: HistoryInputs,
     private readonly redraw: () => void,
   ) {}
 
-  async sourcesOf(root: string): Promise<Source[]> {
-    const { options, consent, store } = this.inputs;
-    const found = await knownDestinations(
-      root,
-      consent.read().chosen,
-      await options(),
-      this.inputs.address(),
-      store,
-    );
-    return found.map((source) => ({ root, ...source }));
-  }
-
-  async open({ root, address }: Source): Promise<CheckoutCopies> {
-    const options = await this.inputs.options();
-    return CheckoutCopies.open(root, address, () => options, this.inputs.store);
-  }
-
-  async listingOf(source: Source, patienceMs = Infinity): Promise<Listing> {
-    const copies = await this.open(source);
-    return source.isMirror ? Listing.ofBoth(copies, patienceMs) : Listing.ofDestination(copies);
-  }
-
-  /** Lists each source. One that fails is a problem, and the others are still listed. */
-  async list(
-    sources: readonly Source[],
-    patienceMs = PATIENCE_MS,
-  ): Promise<{ listed: (Source & { listing: Listing })[]; problems: string[] }> {
-    const problems: string[] = [];
-    const note = (error: unknown) => {
-      const isNotMadeYet = error instanceof DestinationMissing && this.inputs.copying().length > 0;
-      return isNotMadeYet ? undefined : void problems.push(errorMessage(error));
-    };
-    const read = async (source: Source) => {
-      const listing = await this.listingOf(source, patienceMs).catch(note);
-      if (listing?.failure) note(listing.failure);
-      return listing ? [{ ...source, listing }] : [];
-    };
-    const listed = (await Promise.all(sources.map(read))).flat();
-    return { listed, problems: [...problems, ...listed.flatMap(({ listing }) => listing.othersSentences())] };
-  }
-
   /** Looks at every known destination for work that waits. */
   async refresh(): Promise<void> {
-    const { place } = await this.inputs.options();
-    const sources: Source[] = [];
-    await forEachInSlices(place.roots, async (root) => sources.push(...(await this.sourcesOf(root))));
-    const { listed, problems } = await this.list(sources, Infinity);
-    const waiting: Found[] = [];
+    const { options, sources, consent } = this.inputs;
+    const look = ++this.looks;
+    this.lookedAt = performance.now();
+    const known: Source[] = [];
+    await forEachInSlices((await options()).place.roots, async (root) =>
+      known.push(...(await sources.of(root))),
+    );
+    const { listed, problems } = await sources.list(known);
+    const [waiting, losses] = [new Map<string, Found>(), new Map<string, FoundLoss>()];
     for (const source of listed) {
-      const copies = await unrestoredWork(source.listing).catch(
-        (error: unknown) => (problems.push(errorMessage(error)), []),
-      );
-      waiting.push(...copies.map((copy) => ({ ...source, copy })));
+      try {
+        const copies = await unrestoredWork(source.listing);
+        for (const copy of copies) if (!waiting.has(copy.name)) waiting.set(copy.name, { ...source, copy });
+        for (const lost of await earlierLosses(source.listing, copies))
+          losses.set(`${lost.name} ${lost.loss.at}`, await foundLoss(source, lost));
+      } catch (error) {
+        problems.push({ sentence: `Copies can’t be read: ${withoutCommands(errorMessage(error))}` });
+      }
     }
-    const { notRestored } = this.inputs.consent.read();
-    this.waiting = waiting
+    // A slow look must not undo what a later one found.
+    if (look < this.looks && this.isKnown) return;
+    const { notRestored } = consent.read();
+    this.waiting = [...waiting.values()]
       .filter(({ copy }) => !notRestored.includes(copy.name))
       .sort((a, b) => b.copy.time - a.copy.time);
-    this.problems = problems;
-    this.hasCopies = listed.some(
-      ({ listing }) =>
-        listing.ownSeries.length > 0 || listing.series.some((series) => listing.isLocked(series)),
-    );
-    this.isKnown = true;
+    Object.assign(this, { listed, problems, earlierLosses: [...losses.values()], isKnown: true });
+    this.hasCopies = problems.length > 0 || listed.some(({ listing }) => listing.ownSeries.length > 0);
     await this.copiesChanged();
+    this.looked.fire();
+  }
+
+  /** As `refresh`, for a cause that can come often. */
+  refreshSoon(): void {
+    if (!this.isKnown || this.lookTimer) return;
+    const look = () => {
+      this.lookTimer = undefined;
+      this.refresh().catch(() => undefined);
+    };
+    this.lookTimer = setTimeout(look, Math.max(0, this.lookedAt + LOOK_REST_MS - performance.now()));
   }
 
   async copiesChanged(): Promise<void> {
@@ -135,22 +112,22 @@ export class WindowHistory implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.lossTimer);
+    clearTimeout(this.lookTimer);
     this.changed.dispose();
+    this.looked.dispose();
   }
 
   async checkLoss(): Promise<void> {
-    const look = async (copies: CheckoutCopies) => ({
-      root: copies.root,
-      at: (await freshLoss(copies).catch(() => undefined))?.at ?? 0,
-    });
-    const [latest] = (await Promise.all(this.inputs.copying().map(look)))
-      .filter(({ at }) => at > 0)
-      .sort((a, b) => b.at - a.at);
-    const before = this.lossAt;
-    [this.lossAt, this.lossRoot] = [latest?.at, latest?.root];
+    const look = async (copies: CheckoutCopies) => {
+      const loss = await freshLoss(copies).catch(() => undefined);
+      return loss ? [{ ...loss, root: copies.root }] : [];
+    };
+    const before = this.loss?.at;
+    const found = (await Promise.all(this.inputs.copying().map(look))).flat();
+    this.loss = found.sort((a, b) => b.at - a.at)[0];
     clearTimeout(this.lossTimer);
-    if (this.lossAt !== undefined) this.lossTimer = setTimeout(() => void this.checkLoss(), LOSS_CHECK_MS);
-    if (this.lossAt === before) return;
+    if (this.loss) this.lossTimer = setTimeout(() => void this.checkLoss(), LOSS_CHECK_MS);
+    if (this.loss?.at === before) return;
     this.changed.fire();
     this.redraw();
   }

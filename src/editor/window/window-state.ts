@@ -3,9 +3,11 @@ import { AtRiskWatch } from '../../at-risk/watch';
 import { Countdown } from '../../place/countdown';
 import type { DestinationAddress } from '../../place/config/values';
 import type { Place } from '../../place/place';
+import { withoutCommands } from '../../present/notices';
 import type { Scene } from '../../present/scene';
 import type { ClientStore } from '../../safety/destinations/computer';
-import { addressFor } from '../../safety/copying/consent';
+import { usesOwnRemote } from '../../safety/destinations/own-remote';
+import { addressFor, shouldOffer } from '../../safety/copying/consent';
 import type { CopyOutcome } from '../../safety/copying/copier';
 import { countUncovered } from '../../safety/copying/coverage';
 import { WindowCopies } from '../../safety/copying/window-copies';
@@ -14,12 +16,16 @@ import { shortHash } from '../../system/file-hash';
 import { withoutLinks } from '../../system/text';
 import { vscode } from '../vscode';
 import { ConsentStore } from './consent-store';
-import type { Contexts } from './contexts';
+import { onDidGainFocus, type Contexts } from './contexts';
 import type { FolderContext } from './folder-context';
 import { gitOptions, isRemoteWindow, tracksDirty } from './settings';
+import { Sources } from './sources';
 import { readUnsaved, unsavedEditors, type Unsaved } from './unsaved-editors';
 import { WindowHistory } from './window-history';
 import { WorkTreeWatchers } from './work-tree-watchers';
+
+/** The wait for a destination's turn is shown in steps of this many seconds. */
+const WAIT_STEP_S = 5;
 
 /** Joins the editor's events to the at-risk watch, the safety copies and the countdown. Views draw from `scene`. */
 export class WindowState {
@@ -30,8 +36,13 @@ export class WindowState {
   readonly copies: WindowCopies;
   readonly history: WindowHistory;
   readonly consent: ConsentStore;
+  readonly sources: Sources;
+  /** Safety copies are offered once in a window, and not after the user has taken the matter up. */
+  offer: 'open' | 'made' | 'withdrawn' = 'open';
+  usesOwnRemote = false;
 
   private lastCopyAt?: number;
+  private waitTimer?: NodeJS.Timeout;
   private isListVisible = false;
   private pendingDraw?: NodeJS.Immediate;
   private readonly changed = new vscode.EventEmitter<Scene>();
@@ -61,14 +72,10 @@ export class WindowState {
       onOutcome: (outcome) => this.onCopied(outcome),
       onCapture: (time) => this.onCaptured(time),
     });
+    const [options, { consent }] = [() => this.options(), this];
+    this.sources = new Sources({ options, consent, address: () => this.address, store: this.clientStore });
     this.history = new WindowHistory(
-      {
-        options: () => this.options(),
-        copying: () => this.copies.opened,
-        address: () => this.address,
-        store: this.clientStore,
-        consent: this.consent,
-      },
+      { options, consent, sources: this.sources, copying: () => this.copies.opened },
       redraw,
     );
     const onEdit = (canChangeCount: boolean) =>
@@ -79,6 +86,7 @@ export class WindowState {
       ...[this.edits, this.countdown, this.atRisk, this.copies, this.history],
       contexts.onDidProbe(() => this.configure()),
       contexts.onDidChangeActive(redraw),
+      onDidGainFocus(() => this.history.refreshSoon()),
       workspace.onDidChangeTextDocument(({ document }) => onTyping(document)),
       workspace.onDidChangeNotebookDocument(({ notebook }) => onTyping(notebook)),
       workspace.onDidSaveTextDocument((document) => this.onSaved(document)),
@@ -95,7 +103,17 @@ export class WindowState {
 
   /** Undefined while copies are off. */
   get address(): DestinationAddress | undefined {
-    return addressFor(this.place, this.consent.read(), isRemoteWindow());
+    return addressFor(this.place, this.answers, isRemoteWindow());
+  }
+
+  /** Whether copies are offered as soon as there is work to lose. */
+  get mayOffer(): boolean {
+    const isOpen = this.offer === 'open' && vscode.workspace.isTrusted;
+    return isOpen && shouldOffer(this.place, this.answers, isRemoteWindow(), 1);
+  }
+
+  withdrawOffer(): void {
+    if (this.offer === 'open') this.offer = 'withdrawn';
   }
 
   async options(signal?: AbortSignal): Promise<ScanOptions> {
@@ -117,6 +135,7 @@ export class WindowState {
   /** To be called when the place, the consent or the list's visibility may have changed. */
   configure(): void {
     if (!this.contexts.place) return;
+    this.usesOwnRemote = usesOwnRemote(this.place.roots, process.env);
     this.countdown.follow(this.place.deadline);
     this.copies.configure();
     this.atRisk.configure();
@@ -128,10 +147,15 @@ export class WindowState {
     if (isDue) await this.copies.copyNow();
     vscode.Disposable.from(...this.subscriptions).dispose();
     clearImmediate(this.pendingDraw);
+    clearTimeout(this.waitTimer);
   }
 
   private get place(): Place {
     return this.contexts.place as Place;
+  }
+
+  private get answers() {
+    return { ...this.consent.read(), toOwnRemote: this.usesOwnRemote };
   }
 
   private copyInputs() {
@@ -148,7 +172,8 @@ export class WindowState {
   }
 
   private onCopied({ notices }: CopyOutcome): void {
-    for (const notice of notices) void vscode.window.showWarningMessage(withoutLinks(`${notice}.`));
+    for (const notice of notices)
+      void vscode.window.showWarningMessage(withoutLinks(withoutCommands(notice)));
   }
 
   /** A hook or another window may have made the copy, so its time tells whether there is a new one. */
@@ -184,6 +209,7 @@ export class WindowState {
     const names = this.unsaved.map(({ name }) => name);
     const copies = coverage && {
       ...coverage,
+      dueInSeconds: this.secondsUntil(coverage.dueAt),
       uncopied: atRisk.exposure ? countUncovered(coverage, atRisk.exposure, names) : null,
     };
     return {
@@ -194,11 +220,19 @@ export class WindowState {
       alarm: atRisk.alarm(names.length),
       copies,
       history: {
-        lossAt: this.history.lossAt,
+        loss: this.history.loss,
         waiting: this.history.waiting.length,
         hasCopies: this.history.hasCopies,
       },
     };
+  }
+
+  private secondsUntil(time = 0): number | undefined {
+    const [left, step] = [time - Date.now(), WAIT_STEP_S * 1000];
+    clearTimeout(this.waitTimer);
+    if (left <= 0) return undefined;
+    this.waitTimer = setTimeout(() => this.redraw(), (left % step) + 1);
+    return Math.ceil(left / step) * WAIT_STEP_S;
   }
 
   /** The mark and the count each find changes that no watcher reported, and then both look again, as do the copies. */

@@ -1,11 +1,14 @@
 // Whether safety copies are on, and when to ask.
 import type { DestinationAddress } from '../../place/config/values';
 import type { Place } from '../../place/place';
+import { ORIGIN } from '../destinations/own-remote';
 
-/** What the user has answered. It is kept on their own computer, so that it outlives the machine. */
+/** What the user has answered. Most of it is kept on their own computer, so that it outlives the machine. */
 export interface Consent {
   /** They have chosen their own computer, for any place that loses work. */
   toComputer: boolean;
+  /** They have chosen the project's own remote, for this project on this machine. */
+  toOwnRemote?: boolean;
   /** They have turned copies off for this workspace, whatever a config file says. */
   isOff: boolean;
   /** The places where copies were offered and not taken up. */
@@ -19,6 +22,7 @@ export function addressFor(
 ): DestinationAddress | undefined {
   const { to, allow } = place.facts.declared.safetyCopies;
   if (consent.isOff) return undefined;
+  if (consent.toOwnRemote && allow.includes('git')) return ORIGIN;
   const usesComputer = consent.toComputer && isRemote && place.losesWork && allow.includes('computer');
   return to ?? (usesComputer ? { kind: 'computer', where: '' } : undefined);
 }

@@ -12,6 +12,10 @@ export interface Coverage {
   /** Where the copies go. */
   label: string;
   problem?: string;
+  /** They fail for want of a key. */
+  needsKey?: boolean;
+  /** When a destination that takes copies in turns takes the next. */
+  dueAt?: number;
   /** When the newest copy was made, in milliseconds since 1970. */
   copiedAt?: number;
   /** By the path of a file, an editor or a site, or by the id of a stash. */
@@ -27,12 +31,14 @@ export function coverageOf(statuses: readonly CopyStatus[], label: string): Cove
   const failed = statuses.find((status) => status.state === 'failed');
   const waiting =
     statuses.find(({ state }) => state === 'slow') ?? statuses.find(({ state }) => state === 'pending');
+  const turns = statuses.flatMap((status) => (status.state === 'pending' ? (status.dueAt ?? []) : []));
   return {
     state:
       failed?.state ??
       (current.some(({ isTemporary }) => isTemporary) ? 'temporary' : (waiting?.state ?? 'current')),
     label,
     problem: failed?.problem,
+    dueAt: turns.length > 0 ? Math.max(...turns) : undefined,
     copiedAt: times.length > 0 ? Math.max(...times) : undefined,
     uncovered: new Map(gaps.flatMap((gap) => (gap.kind === 'too-many' ? [] : [[gap.path, gap] as const]))),
     crowds: gaps.filter(({ kind }) => kind === 'too-many'),

@@ -7,6 +7,8 @@ import type { TimedScan } from '../capture/gather';
 import { CheckoutCopies } from '../checkout/copies';
 import { choose, locate, stopCopying } from '../checkout/whereabouts';
 import { labelBeforeOpening } from '../destinations/open';
+import { nameOf } from '../destinations/own-remote';
+import { KeyNeeded, requireMaySend } from '../mirror/requirements';
 import { Copier, type CopyOutcome } from './copier';
 import { coverageOf, rootOfEditor, type Coverage } from './coverage';
 import type { ClientStore } from '../destinations/computer';
@@ -31,6 +33,14 @@ export interface WindowListener {
   onCapture?: (time: number) => void;
 }
 
+function lacksKey(copies: CheckoutCopies): boolean {
+  try {
+    return (requireMaySend(copies), false);
+  } catch (error) {
+    return error instanceof KeyNeeded || error === copies.keyProblem;
+  }
+}
+
 /** The safety copies of a window: one scheduler for each opened folder. */
 export class WindowCopies {
   private schedulers: CopyScheduler[] = [];
@@ -50,13 +60,14 @@ export class WindowCopies {
   /** Undefined while copies are off. */
   get coverage(): Coverage | undefined {
     const { schedulers } = this;
-    const label = schedulers[0]?.copier?.copies.destination.label ?? this.label;
-    return schedulers.length > 0
-      ? coverageOf(
-          schedulers.map(({ status }) => status),
-          label,
-        )
-      : undefined;
+    if (schedulers.length === 0) return undefined;
+    const { address, destination } = this.opened[0] ?? {};
+    const label = address && destination ? nameOf(address, destination.label) : this.label;
+    const coverage = coverageOf(
+      schedulers.map(({ status }) => status),
+      label,
+    );
+    return { ...coverage, needsKey: coverage.state === 'failed' && this.opened.some(lacksKey) };
   }
 
   /** The destination as each folder has it open. */
@@ -133,7 +144,7 @@ export class WindowCopies {
   }
 
   private start(address: DestinationAddress, isChosenAnew: boolean): void {
-    this.label = labelBeforeOpening(address);
+    this.label = nameOf(address, labelBeforeOpening(address));
     this.schedulers = this.inputs().place.roots.map((root) => this.schedulerFor(root, address, isChosenAnew));
   }
 

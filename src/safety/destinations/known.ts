@@ -1,23 +1,14 @@
 // Where copies of a window's work may be. An earlier machine's settings went with it, so more than one place is looked at.
 import { stat } from 'node:fs/promises';
 import type { ScanOptions } from '../../at-risk/look';
-import { findRepository } from '../../git/repository';
 import { mountAnswers } from '../../git/reach';
-import { fetchUrls } from '../../identity/remote';
 import type { DestinationAddress } from '../../place/config/values';
-import { attemptOr, Fault } from '../../system/fault';
 import { localHistoryFolder } from '../../system/state-folder';
 import { knownAddress, locate } from '../checkout/whereabouts';
 import { readKey } from '../store/key';
 import type { ClientStore } from './computer';
+import { hasOrigin, isOrigin, ORIGIN } from './own-remote';
 import { proposeFolders } from './proposals';
-
-const ORIGIN: DestinationAddress = { kind: 'git', where: 'origin' };
-
-export function hasOrigin(root: string): boolean {
-  const config = attemptOr(null, () => findRepository(root))?.config;
-  return config !== undefined && !(config instanceof Fault) && fetchUrls(config).has(ORIGIN.where);
-}
 
 async function isThere(folder: string, { place, git }: ScanOptions): Promise<boolean> {
   const mount = place.foreignMountOf(folder);
@@ -36,9 +27,10 @@ export async function knownDestinations(
   const { allow } = place.facts.declared.safetyCopies;
   const own = inUse ?? knownAddress(await locate(root, options), options);
   const folders = [...(await proposeFolders(options)), localHistoryFolder(git.env)];
-  const usesOrigin = place.losesWork && hasOrigin(root) && (await readKey(place).catch(() => null)) !== null;
+  const hasKey = async () => (await readKey(place).catch(() => null)) !== null;
+  const usesOrigin = place.losesWork && hasOrigin(root) && (chosen.some(isOrigin) || (await hasKey()));
   const guesses: DestinationAddress[] = [
-    ...chosen.filter(({ kind, where }) => kind === 'folder' || (place.losesWork && where !== ORIGIN.where)),
+    ...chosen.filter((one) => one.kind === 'folder' || (place.losesWork && !isOrigin(one))),
     ...folders.map((where) => ({ kind: 'folder' as const, where })),
     ...(usesOrigin ? [ORIGIN] : []),
     { kind: 'computer', where: '' },

@@ -8,14 +8,16 @@ import { Presence } from '../checkout/presence';
 import { localReader } from '../checkout/unclaimed-series';
 import { canOpen } from '../store/key';
 import { isWithin } from '../store/ledger';
+import { copyName, type SeriesName } from '../store/names';
 import type { Loss } from '../store/record';
 import { bytesIn } from '../store/room';
 import { whenDamaged } from '../store/series-reader';
 import type { Copy, Listing } from './listing';
+import { lossesLeft, type ListedLoss } from './open-losses';
 import { relatedWork, waitingWork } from './offers';
 
 const LOSS_SHOWN_MS = 10 * 60_000;
-const PINS_SEARCHED = 20;
+const PINS_SEARCHED = 100;
 /** A larger series is offered without being fetched first, to see whether its work is here already. */
 const COMPARED_BYTES = 50e6;
 
@@ -57,22 +59,41 @@ export async function unrestoredWork(listing: Listing): Promise<Copy[]> {
   return found;
 }
 
+/** What other checkouts lost and nobody has brought back, but for what comes with the `waiting` work. */
+export async function earlierLosses(listing: Listing, waiting: readonly Copy[]): Promise<ListedLoss[]> {
+  const back = new Set([
+    ...(readLineage(listing.copies.identity.top)?.restoredFrom ?? []),
+    ...waiting.flatMap(({ name, record }) => [name, ...(record?.summary.restoredFrom ?? [])]),
+  ]);
+  // Taking back one's only edit in the editor counts as a wipe of no lines.
+  const wasTyped = ({ isMinor, lines }: Loss) => isMinor && lines === 0;
+  const found: ListedLoss[] = [];
+  for (const one of await lossesLeft(listing)) {
+    if (listing.isOfThisFolder(one.series) || back.has(one.name) || wasTyped(one.loss)) continue;
+    if (!isStillThere(listing, await listing.require(one.name))) found.push(one);
+  }
+  return found;
+}
+
+/** What a restore replaced was asked for. */
+export const isAlarming = ({ isMinor, cause }: Loss): boolean =>
+  !isMinor && (cause === 'loss' || cause === 'wipe');
+
+/** `copy` names the copy from before it. */
+export type FreshLoss = Loss & { copy: string };
+
 /** The folder's latest loss that is not minor and that nobody has undone. Undefined if it is not fresh. */
-export async function freshLoss(copies: CheckoutCopies): Promise<Loss | undefined> {
-  const readers = copies.localSeries
-    .filter((series) => canOpen(copies.key, series))
-    .map((series) => localReader(copies, series));
-  const open = await Promise.all(
-    readers.map((reader) => {
-      const pinned = reader.parts.filter(({ kind }) => kind === 'pin').map(({ time }) => time);
-      return reader.readPins(new Set(pinned.sort((a, b) => b - a).slice(0, PINS_SEARCHED)));
-    }),
-  );
-  return open
+export async function freshLoss(copies: CheckoutCopies): Promise<FreshLoss | undefined> {
+  const openIn = async (series: SeriesName) => {
+    const reader = localReader(copies, series);
+    const pinned = reader.parts.filter(({ kind }) => kind === 'pin').map(({ time }) => time);
+    const recent = pinned.sort((a, b) => b - a).slice(0, PINS_SEARCHED);
+    return (await reader.readPins(new Set(recent)))
+      .filter(({ isUndone }) => !isUndone)
+      .map(({ loss, part }) => ({ ...loss, copy: copyName(series.id, part.time) }));
+  };
+  return (await Promise.all(copies.localSeries.filter((series) => canOpen(copies.key, series)).map(openIn)))
     .flat()
-    .filter(
-      ({ loss, isUndone }) =>
-        !isUndone && !loss.isMinor && loss.cause !== 'restore' && isWithin(LOSS_SHOWN_MS, loss.at),
-    )
-    .sort((a, b) => b.loss.at - a.loss.at)[0]?.loss;
+    .filter((loss) => isAlarming(loss) && isWithin(LOSS_SHOWN_MS, loss.at))
+    .sort((a, b) => b.at - a.at)[0];
 }
