@@ -74,7 +74,7 @@ async function wipeAndUndo(bench) {
   await bench.command('Terminal: Create New Terminal');
   await bench.page.locator('.xterm.focus').waitFor();
   await bench.page.keyboard.type('git reset --hard && git clean -fd\n');
-  await bench.item('environment').getByText('undo loss').click();
+  await bench.item('environment').getByText(/ lost$/).click();
   await bench.page.locator('.monaco-dialog-box').waitFor();
   await bench.page.mouse.move(900, 200);
   await bench.page.screenshot({ path: picture('undo') });
@@ -90,7 +90,7 @@ async function story(bench, made) {
   await bench.openSidebar();
   await bench.panel().getByText('Turn On Safety Copies').waitFor();
   await bench.notification('Keep safety copies').waitFor();
-  await bench.press('Keep safety copies', 'Copy to My Computer');
+  await bench.press('Keep safety copies', 'Turn On');
   await bench.item('environment').getByText('copied').waitFor();
   await wipeAndUndo(bench);
   await bench.replaceMachine(PLACES.sandbox());

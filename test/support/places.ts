@@ -34,6 +34,7 @@ export function cloneAgain(machine, folder, { remote }) {
   const repo = machine.outside(folder);
   git.run(remote, 'clone', '-q', remote, repo);
   git.run(repo, 'remote', 'set-url', 'origin', 'https://git.example.com/acme/widget.git');
+  git.run(repo, 'remote', 'set-url', '--push', 'origin', remote);
   return { repo, remote, query: { folder: machine.inside(folder) } };
 }
 

@@ -96,7 +96,12 @@ async function pasteOwnKey(state: WindowState, { place, series }: Lock): Promise
 }
 
 async function askForKey(state: WindowState, lock: Lock): Promise<boolean> {
-  const [create, have, theirs, keep] = ['Make a New Key', 'I Have a Key', 'Paste Their Key', 'My Key Is New'];
+  const [create, have, theirs, keep] = [
+    'Make a New Key',
+    'I Have a Key',
+    'Paste My Saved Key',
+    'My Key Is New',
+  ];
   const isFirst = lock.series.length === 0;
   const hasOwn = await hasKey(state);
   const choice = isFirst

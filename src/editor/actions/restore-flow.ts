@@ -22,9 +22,8 @@ import type { OpenedCopy } from '../../safety/history/listing';
 import { wayBackOf, withWayBack } from '../../safety/history/offers';
 import { restoreCopy, restoreRescueAsStep } from '../../safety/history/restore-copy';
 import { isInside } from '../../system/paths';
-import { localHistoryFolder } from '../../system/state-folder';
 import { shorten, visible } from '../../system/text';
-import { placeOf, type Found } from '../window/sources';
+import { isLocal, localSource, placeOf, type Found } from '../window/sources';
 import type { WindowState } from '../window/window-state';
 import { choose, notify, whenTrusted, withProgress } from './dialogs';
 import { keepLentKey } from './key-flow';
@@ -59,7 +58,7 @@ export function copyingQuestion(state: WindowState, found?: Found): { sentence?:
     !state.address &&
     place?.facts.declared.safetyCopies.allow.includes(found.address.kind) &&
     place.roots.includes(found.root) &&
-    !(place.losesWork && found.address.where === localHistoryFolder(process.env));
+    !(place.losesWork && isLocal(found));
   return isOpen
     ? {
         sentence: `Safety copies can keep going to ${placeOf(found)}.`,
@@ -126,7 +125,6 @@ async function carryOut(tools: Tools, job: Job): Promise<void> {
   const isOnlyEditors = outcome === 'already-there' && unsaved.length > 0;
   const summary = restoreSummary(isOnlyEditors ? { ...result, outcome: 'restored' } : result);
   const root = job.into[0] as string;
-  const local = { root, address: { kind: 'folder', where: localHistoryFolder(process.env) } } as const;
   const hasLosses = state.history.earlierLosses.some(({ copy }) => copy.series.id === found?.copy.series.id);
   notify(
     result.complete && result.warnings.length === 0 ? 'info' : 'warning',
@@ -138,12 +136,12 @@ async function carryOut(tools: Tools, job: Job): Promise<void> {
         isHere &&
         (() => whenTrusted('Merging', () => merge(state, result.folders[0] ?? root, otherBranch))),
       'Show Lost Work': hasLosses && showHistory,
-      Undo: isHere && undoButton(tools, local, before),
+      Undo: isHere && undoButton(tools, localSource(root), before),
       'Show Details': notes.length > 1 && (() => documents.showLines('Restore notes', notes)),
     },
   );
   if (isHere) await reopenUnsaved(unsaved, place);
-  if (found && found.address.where !== local.address.where) await state.consent.noteChosen(found.address);
+  if (found && !isLocal(found)) await state.consent.noteChosen(found.address);
   if (found && answer === ANSWERS.copying && !state.address)
     await whenTrusted(TURNING_ON, () => turnOn(state, found.address));
   await state.history.refresh();

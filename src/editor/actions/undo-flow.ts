@@ -108,10 +108,17 @@ function tellOfLastStep(tools: Tools, source: Source, { lastStep }: NothingToUnd
   const step = lastStep?.step.cause ? describeStep(lastStep.step, []) : null;
   const cause = lastStep && step && causeText({ then: lastStep.step.note, step });
   const last = step && cause ? ` The last step was ${cause}, which ${effectText(step)}.` : '';
-  notify('info', `Nothing has been lost here.${last}`, {
-    'Undo That Step…': last !== '' && (() => askToUndo(tools, source, { name: lastStep?.name })),
-    'Show History': showHistory,
-  });
+  const isOn = tools.state.address !== undefined;
+  notify(
+    'info',
+    `${isOn ? 'There is no loss to undo.' : 'No loss is known, as safety copies are off.'}${last}`,
+    {
+      'Undo That Step…': last !== '' && (() => askToUndo(tools, source, { name: lastStep?.name })),
+      'Show History': (isOn || lastStep) && showHistory,
+      'Turn On Safety Copies':
+        !isOn && !lastStep && (() => vscode.commands.executeCommand('runContext.startSafetyCopies')),
+    },
+  );
 }
 
 /** Takes the loss that the status item shows, if it shows one. */
@@ -119,11 +126,8 @@ export async function undoLastLoss(tools: Tools): Promise<void> {
   const { state } = tools;
   const { place, root } = await state.currentScene(false);
   const { loss } = state.history;
-  const [source] = root ? await state.sources.of(loss?.root ?? place.facts.resolve(root)) : [];
-  if (!source)
-    return notify('info', 'There is nothing to undo from, as safety copies are off.', {
-      'Turn On Safety Copies': () => vscode.commands.executeCommand('runContext.startSafetyCopies'),
-    });
+  if (!root) return notify('info', 'Open a folder to undo a loss in it.');
+  const source = await state.sources.ownOf(loss?.root ?? place.facts.resolve(root));
   await askToUndo(tools, source, { name: loss?.copy, isLossAlone: true }).catch((error: unknown) => {
     if (!(error instanceof NothingToUndo)) throw error;
     tellOfLastStep(tools, source, error);

@@ -68,14 +68,14 @@ function dayNodes(parts: readonly Part[]): HistoryNode[] {
 /** The local history is read anew. Destinations are as the last look found them, so drawing waits for none. */
 async function partsOf({ sources, history }: WindowState, root: string): Promise<Part[]> {
   const there = history.listed.filter((source) => source.root === root);
-  const [own] = await sources.of(root);
-  const here = own ? [{ ...own, listing: await Listing.ofLocalHistory(await sources.open(own)) }] : [];
+  const own = await sources.ownOf(root);
+  const here = { ...own, listing: await Listing.ofLocalHistory(await sources.open(own)) };
   const seen = new Set<string>();
   const isNew = (one: ListedSeries) => !seen.has(seriesFolder(one)) && Boolean(seen.add(seriesFolder(one)));
   const isThere = ({ parts, oldCopies }: ListedSeries) =>
     oldCopies.length > 0 || parts.some(({ listed }) => !listed.isLocal);
   return [
-    ...here.map((source) => ({ ...source, series: source.listing.ownSeries.filter(isNew) })),
+    { ...here, series: here.listing.ownSeries.filter(isNew) },
     ...there.map((source) => ({ ...source, series: source.listing.ownSeries.filter(isThere).filter(isNew) })),
   ];
 }

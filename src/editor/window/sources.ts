@@ -10,6 +10,7 @@ import { Listing, PATIENCE_MS, type Copy } from '../../safety/history/listing';
 import type { Key } from '../../safety/store/key';
 import { keysFor, parsedKey } from '../../safety/store/key-file';
 import { errorMessage } from '../../system/fault';
+import { localHistoryFolder } from '../../system/state-folder';
 import type { ConsentStore } from './consent-store';
 
 /** One destination, as one opened folder sees it. */
@@ -43,6 +44,14 @@ export interface SourceInputs {
   consent: ConsentStore;
 }
 
+export const localSource = (root: string): Source => ({
+  root,
+  address: { kind: 'folder', where: localHistoryFolder(process.env) },
+});
+
+export const isLocal = ({ root, address }: Source): boolean =>
+  address.where === localSource(root).address.where;
+
 export const placeOf = ({ address, listing }: Listed): string =>
   nameOf(address, listing.copies.destination.label);
 
@@ -60,6 +69,11 @@ export class Sources {
     const { options, consent, address, store } = this.inputs;
     const found = await knownDestinations(root, consent.read().chosen, await options(), address(), store);
     return found.map((source) => ({ root, ...source }));
+  }
+
+  /** Where the folder's copies go, or else the local history. */
+  async ownOf(root: string): Promise<Source> {
+    return (await this.of(root)).find(({ isMirror }) => isMirror) ?? localSource(root);
   }
 
   async open({ root, address }: Source, lentKey?: Key): Promise<CheckoutCopies> {
