@@ -13,6 +13,7 @@ import { sandbox, scratch, write } from '../support/environment';
 import { isRunning } from '../support/fake-git';
 import { linuxOnly, posixOnly } from '../support/gates';
 import { git } from '../support/git';
+import { lines, onLaptop } from '../support/laptop';
 import { filesIn, steps } from '../support/rescue';
 import { backgroundCopiers, commandsIn, copiersOf, copiesIn, inSandbox, read } from '../support/safety';
 import { fingerprint } from '../support/trees';
@@ -74,6 +75,51 @@ describe('a background copier', () => {
     assert.equal((await cliInProcess(['stop', two], { env })).status, 0);
     assert.equal((await running).status, 0);
     assert.match(fs.readFileSync(logOf(identity.folder, env), 'utf8'), /Copied 1 file.*, from \S+two\n/);
+  });
+
+  it('follows its folder through a move, a new clone and the loss of its notes, and says why it ends', async () => {
+    const first = inSandbox();
+    const { env, options, remote, kept, machine } = first;
+    const { identity, address } = await first.open();
+    choose(identity.folder, options, address);
+    const running = cliInProcess(['start', first.repo], { env: { ...env, [BACKGROUND_JOB]: 'copy' } });
+    const moved = machine(path.join(first.repo, '../renamed'), env);
+    const isCopied = async ({ repo, history }, name) => {
+      write(repo, { [name]: '' });
+      await becomes(
+        async () => (await history('--from', kept)).some(({ changed }) => changed.includes(name)),
+        true,
+      );
+    };
+    await isCopied(first, 'first');
+    fs.renameSync(first.repo, moved.repo);
+    await isCopied(moved, 'moved');
+    fs.rmSync(moved.repo, { recursive: true });
+    git.run(scratch(), 'clone', '-q', remote, moved.repo);
+    await isCopied(moved, 'cloned');
+    for (const folder of [env.XDG_STATE_HOME, path.join(moved.local, '../folders')])
+      fs.rmSync(folder, { recursive: true, maxRetries: 5 });
+    await becomes(() => copiersOf(moved).length, 1);
+    await isCopied(moved, 'forgotten');
+    assert.deepEqual([(await moved.run('stop')).status, (await running).status], [0, 0]);
+    assert.match(
+      fs.readFileSync(logOf(identity.folder, env), 'utf8'),
+      /The copier ends, as it was asked to stop\n$/,
+    );
+  });
+
+  it('of a folder of projects is found from inside each, where a plain subfolder has hooks too', async () => {
+    const [code, kept] = [scratch('code'), scratch('kept')];
+    const all = stoppedLater(onLaptop(write(code, { 'notes/a': lines('note', 30) })));
+    const app = all.at(write(git.create(path.join(code, 'app')), { new: lines('new', 30) }));
+    await all.run('start', '--to', kept);
+    const { exit, copying, destination } = await statusOf(app);
+    assert.deepEqual([exit, copying, destination], [0, true, kept]);
+    for (const name of ['app/new', 'notes/a']) fs.rmSync(path.join(code, name));
+    assert.deepEqual((await app.json('undo')).restored, ['app/new']);
+    await all.at('notes').hook('in the notes');
+    assert.ok(await all.idBefore('in the notes'));
+    assert.match((await app.run('stop')).stdout, /^Made a last copy of \S+, and stopped/);
   });
 
   it('keeps a bounded log', () => {
@@ -171,6 +217,16 @@ describe('status', () => {
     assert.equal((await verdict())[0], 3);
     steps(repo, 'commit -qam done', 'push -q');
     assert.equal((await verdict())[0], 0);
+  });
+
+  it('covers the linked worktrees', async () => {
+    const made = inSandbox();
+    steps(made.repo, 'worktree add -qb side ../side');
+    const side = made.machine(write(path.join(made.repo, '../side'), { new: 'new' }), made.env);
+    await made.copy();
+    assert.match((await statusOf(made)).uncovered.join(), /^In the worktree \S+side: new has changed/);
+    await side.copy();
+    assert.equal((await statusOf(made)).exit, 0);
   });
 
   it('counts what is not pushed where there is no destination, and does not trust one that is lost too', async () => {

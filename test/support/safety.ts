@@ -94,10 +94,13 @@ export function commandsIn(folder, env, to = undefined) {
 export const ownFolders = () => ({ XDG_STATE_HOME: scratch('state'), XDG_DATA_HOME: scratch('data') });
 
 /** A clone with one edit, in a sandbox that keeps only its remote and the folder `kept`, where its copies go. */
-export function inSandbox(files = {}, { to = (kept) => kept, settings = {}, variables = {} } = {}) {
+export function inSandbox(
+  files = {},
+  { to = (kept) => kept, settings = {}, variables = {}, lasting = [] } = {},
+) {
   const [{ repo, remote }, kept] = [git.cloned(files), scratch('kept')];
   const destination = to(kept);
-  const config = sandbox([remote, kept], { safetyCopies: { to: destination, ...settings } });
+  const config = sandbox([remote, kept, ...lasting], { safetyCopies: { to: destination, ...settings } });
   /** Each machine has a state folder and a local history of its own. */
   const machine = (folder, more = {}) => {
     const env = { ...config, ...ownFolders(), ...variables, ...more };

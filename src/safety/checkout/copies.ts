@@ -20,6 +20,7 @@ import { identify, ownerNameOf, type CheckoutIdentity } from './identity';
 import { cacheFolderOf, foldersAt, runFolderOf, type Chosen } from './known-folders';
 import { repositoryOf } from './top';
 import { adoptEarlierSeries } from './unclaimed-series';
+import { moveOutboxes } from './upgrade';
 import { chosenFor, locate } from './whereabouts';
 
 /** One checkout with its key, its local history and a destination. Every reader and writer starts here. */
@@ -56,6 +57,7 @@ export class CheckoutCopies {
     lentKey?: Key,
   ): Promise<CheckoutCopies> {
     const copies = new CheckoutCopies(root, address, surroundings, store, lentKey);
+    moveOutboxes(copies.options.git.env);
     await copies.refresh();
     return copies;
   }

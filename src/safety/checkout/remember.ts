@@ -8,7 +8,6 @@ import type { Env } from '../../system/variables';
 import type { CheckoutCopies } from './copies';
 import { cacheFolderOf, runFolderOf, saveFolder, type KnownFolder } from './known-folders';
 import { Presence } from './presence';
-import { moveOutboxes } from './upgrade';
 
 const PATH_FILE = 'folder.json';
 
@@ -30,7 +29,6 @@ export function clearGoneFolders({ options: { place, git } }: CheckoutCopies): v
 
 export function rememberFolder(copies: CheckoutCopies): void {
   const { identity, options, cacheFolder } = copies;
-  moveOutboxes(options.git.env);
   const isNew = saveFolder(identity.folder, options.git.env);
   if (readJsonFile(join(cacheFolder, PATH_FILE)) !== identity.top)
     writeJsonFile(join(cacheFolder, PATH_FILE), identity.top);

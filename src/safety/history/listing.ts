@@ -3,7 +3,6 @@ import { Readable } from 'node:stream';
 import { DamagedRescue } from '../../rescue/manifest';
 import { withRescue, type OpenedRescue, type OpenRequest } from '../../rescue/restore/open';
 import type { CheckoutCopies } from '../checkout/copies';
-import { moveOutboxes } from '../checkout/upgrade';
 import type { ListedFile } from '../destinations/destination';
 import { joinedSource, withSharedCalls, type Source } from '../destinations/joined';
 import { assemble, type Assembled, type AssembleRequest } from '../store/assemble';
@@ -78,7 +77,6 @@ export class Listing {
   }
 
   static async ofLocalHistory(copies: CheckoutCopies): Promise<Listing> {
-    moveOutboxes(copies.options.git.env);
     return new Listing(copies, await copies.local.list(''), "this machine's history");
   }
 
@@ -89,7 +87,6 @@ export class Listing {
   /** The local history, and the destination too if it answers in time. */
   static async ofBoth(copies: CheckoutCopies, patienceMs = Infinity): Promise<Listing> {
     if (!copies.isMirrored) return Listing.ofLocalHistory(copies);
-    moveOutboxes(copies.options.git.env);
     const there = withinPatience(copies, patienceMs).catch((error: Error) => error);
     const [here, files] = [await copies.local.list(''), await there];
     if (files instanceof Error) return new Listing(copies, here, "this machine's history", files);
