@@ -174,8 +174,7 @@ export async function relatedWork(listing: Listing): Promise<Copy[]> {
   const others = listing.series.filter(
     (series) => !series.isSettled && listing.isOfThisOwner(series) && !listing.isOfThisWorkspace(series),
   );
-  const sharesCommits = async (copy: Copy) => {
-    const landmarks = await landmarksOf(listing, copy).catch(() => []);
+  const sharesCommits = async (landmarks: readonly string[]) => {
     if (!repository || landmarks.length === 0) return false;
     const present = ['rev-list', '--no-walk', '--ignore-missing', '--stdin'];
     return (
@@ -183,7 +182,7 @@ export async function relatedWork(listing: Listing): Promise<Copy[]> {
     );
   };
   const copies = await waitingAmong(listing, others);
-  return (
-    await pMap(copies, async (copy) => ((await sharesCommits(copy)) ? [copy] : []), { concurrency: 4 })
-  ).flat();
+  const landmarks = await Promise.all(copies.map((copy) => landmarksOf(listing, copy).catch(() => [])));
+  const shares = await pMap(landmarks, sharesCommits, { concurrency: 4 });
+  return copies.filter((_, index) => shares[index]);
 }

@@ -20,6 +20,8 @@ const LOSS_SHOWN_MS = 10 * 60_000;
 const PINS_SEARCHED = 100;
 /** A larger series is offered without being fetched first, to see whether its work is here already. */
 const COMPARED_BYTES = 50e6;
+/** So is the work of all but the newest checkouts, since each comparison costs calls of the destination. */
+const COMPARED_CHECKOUTS = 3;
 
 /** Another checkout on this machine that someone still works in, or that a lasting disk keeps, needs no restore. */
 function isStillThere({ copies: { identity, options } }: Listing, { record }: Copy): boolean {
@@ -35,10 +37,11 @@ function isStillThere({ copies: { identity, options } }: Listing, { record }: Co
   );
 }
 
-async function isLacking(listing: Listing, copy: Copy): Promise<boolean> {
+async function isLacking(listing: Listing, copy: Copy, mayCompare: boolean): Promise<boolean> {
   const { identity, options } = listing.copies;
   if (readLineage(identity.top)?.restoredFrom.includes(copy.name) || isStillThere(listing, copy))
     return false;
+  if (!mayCompare) return true;
   // No folder shows whether unsaved editors are back, so a copy with any waits until it is answered.
   if (copy.record?.summary.counts.unsaved || bytesIn(copy.series.parts) > COMPARED_BYTES) return true;
   const isThere = listing.open(
@@ -55,7 +58,7 @@ export async function unrestoredWork(listing: Listing): Promise<Copy[]> {
   for (const copy of new Map(
     [...(await waitingWork(listing)), ...(await relatedWork(listing))].map((one) => [one.name, one]),
   ).values())
-    if (await isLacking(listing, copy)) found.push(copy);
+    if (await isLacking(listing, copy, found.length < COMPARED_CHECKOUTS)) found.push(copy);
   return found;
 }
 
