@@ -103,6 +103,25 @@ describe('a folder', () => {
     assert.deepEqual([fs.existsSync(kept), (await run('status')).status], [false, 1]);
   });
 
+  posixOnly('needs a link')("whose own series can't be read never lists as empty", async () => {
+    const { kept, fails } = inSandbox();
+    fs.symlinkSync('v2-loop', path.join(kept, 'v2-loop'));
+    assert.match(await fails('history', '--from', kept), /failed: .*(ELOOP|symbolic)/);
+  });
+
+  it('lets a damaged copy be forgotten, and keeps the others', async () => {
+    const { repo, kept, copy, next } = inSandbox();
+    const { output: damaged } = await copy();
+    const { output: whole } = await copy(write(repo, { new: 'new' }));
+    fs.writeFileSync(copiesIn(kept)[0], 'damage');
+    const other = next();
+    await other.json('forget', damaged);
+    assert.deepEqual(
+      (await other.history()).map(({ name }) => name),
+      [whole],
+    );
+  });
+
   it('that was emptied starts afresh with all the work', async () => {
     const { repo, kept, copy, next } = inSandbox();
     await copy();

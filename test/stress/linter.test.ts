@@ -8,7 +8,7 @@ describe('the linter', () => {
     ['src/editor/api.ts', "export { spawn } from 'child_process';"],
     ['src/extension.ts', "export { spawn } from 'node:child_process';"],
     ['src/rescue/rescue.ts', "export { spawn } from 'node:child_process';"],
-    ['src/safety/copier.ts', "export { window } from 'vscode';"],
+    ['src/safety/copying/copier.ts', "export { window } from 'vscode';"],
     ['src/git/head.ts', "export { scanAtRisk } from '../at-risk/scan';"],
     ['src/git/head.ts', "void import('../at-risk/scan');"],
   ];

@@ -151,7 +151,7 @@ export function bucketSuite(title, server, program, test) {
           return error instanceof DestinationFull === cause.test('is full');
         });
       }
-      await assert.rejects(destination.list(''), /can't be used: .*SomethingNew/);
+      await assert.rejects(destination.list('v2-series', 'v2-series'), /can't be used: .*SomethingNew/);
     });
   });
 }
