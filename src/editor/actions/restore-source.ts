@@ -90,9 +90,9 @@ async function saveCopy({ state, delivery }: Tools, { listing, copy }: Found): P
   if (!target) return;
   const path = await delivery.stagingPath(name);
   const file = await open(path, 'wx', 0o600);
-  await withProgress(TITLE, () => listing.open(copy, (opened) => writeAsRescue(opened, file))).finally(() =>
-    file.close(),
-  );
+  await withProgress(TITLE, () =>
+    listing.open(copy, (opened) => writeAsRescue(opened, file), { isForExport: true }),
+  ).finally(() => file.close());
   if (target === 'download') return void (await delivery.download(path, 'It is a safety copy.'));
   await delivery.copyTo(path, target);
   notify('info', `The copy is saved as ${target.fsPath}.`);

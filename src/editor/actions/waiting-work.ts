@@ -75,7 +75,7 @@ async function offer(tools: Tools, found: Found, others: number): Promise<void> 
   notify('info', sentences.flatMap((one) => (one ? [asSentence(one)] : [])).join(' '), {
     ...Object.fromEntries(answers.map((answer) => [answer, restore(answer)])),
     'Show History': answers.length === 1 && showHistory,
-    Dismiss: () => dismissWaiting(tools, found),
+    "Don't Offer": () => dismissWaiting(tools, found),
   });
 }
 
