@@ -45,5 +45,5 @@ export function forecastSentence({ otherBranch, isBeside }: Forecast): string | 
 }
 
 export function otherBranchSentence(branch: OtherBranch): string {
-  return `It has a branch of its own, because ${whyOtherBranch(branch)}. Nothing is lost: merge ${branch.from} to have both.`;
+  return `It has a branch of its own, because ${whyOtherBranch(branch)}. ${branch.from} is unchanged: merge it to have both.`;
 }

@@ -223,7 +223,7 @@ describe('the next machine', () => {
     assert.equal(git.run(repo, 'status', '--porcelain'), '');
     const { deleted, renamed, otherBranch } = await run(restoreAndExplain);
     assert.deepEqual([deleted, renamed], [[path.join(repo, 'gone.txt')], []]);
-    assert.match(otherBranchSentence(otherBranch), /Nothing is lost: merge main/);
+    assert.match(otherBranchSentence(otherBranch), /main is unchanged: merge it/);
     assert.equal(await joinBranches(repo, otherBranch, options), 'main');
     assert.deepEqual(
       [git.run(repo, 'branch'), read(repo, 'theirs.txt'), read(repo, 'file.txt')],
