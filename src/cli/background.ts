@@ -26,19 +26,23 @@ import { withLock } from '../system/lock';
 import { BACKGROUND_JOB } from '../system/variables';
 import type { Warning } from '../system/warning';
 import { UsageError, type Call } from './arguments';
-import { checkoutAt, type Checkout } from './checkout';
+import { checkoutAt, type LocatedFolder } from './checkout';
 import { print, scanOptions, warn, type Console } from './console';
 import { describe, reporter, resultOf } from './safety-copy';
 import { destinationOption } from './values';
 
 const START_WITHIN_MS = 20_000;
 
-function checkoutOf({ operands: [folder = '.'] }: Call, io: Console): Promise<Checkout> {
+function checkoutOf({ operands: [folder = '.'] }: Call, io: Console): Promise<LocatedFolder> {
   requireFolder(folder);
   return checkoutAt(folder, io);
 }
 
-async function chooseAddress({ values }: Call, checkout: Checkout, io: Console): Promise<DestinationAddress> {
+async function chooseAddress(
+  { values }: Call,
+  checkout: LocatedFolder,
+  io: Console,
+): Promise<DestinationAddress> {
   const { options } = checkout;
   const address = destinationOption('--to', values.to, options.place) ?? knownAddress(checkout, options);
   if (address) return address;
@@ -57,14 +61,14 @@ async function chooseAddress({ values }: Call, checkout: Checkout, io: Console):
 }
 
 /** The flags that were given with a destination stay with it until others are given. */
-function flagsFor({ values }: Call, checkout: Checkout, address: DestinationAddress): Chosen['flags'] {
+function flagsFor({ values }: Call, checkout: LocatedFolder, address: DestinationAddress): Chosen['flags'] {
   const chosen = chosenFor(checkout);
   const include = values['include-ignored'];
   const earlier = isDeepStrictEqual(chosen?.address, address) ? chosen?.flags : undefined;
   return include ? { ...earlier, include } : earlier;
 }
 
-async function runCopier({ top, folder }: Checkout, io: Console): Promise<number> {
+async function runCopier({ top, folder }: LocatedFolder, io: Console): Promise<number> {
   const log = (line: string) => appendToLog(logOf(folder, io.env), line);
   const note = (sentence: string) => log(`${new Date().toISOString()} ${sentence}`);
   io.graceMs = LAST_COPY_MS + 2000;
@@ -111,7 +115,7 @@ async function firstCopy(
 /** A destination that fails now may be back in a minute, and the local history needs none, so the copier starts all the same. */
 async function launch(
   call: Call,
-  checkout: Checkout,
+  checkout: LocatedFolder,
   address: DestinationAddress,
   io: Console,
 ): Promise<number> {
@@ -139,7 +143,7 @@ async function launch(
 /** A copier keeps the key and the flags that it was started with, so it gives way to one that has others. */
 async function isOutdated(
   call: Call,
-  checkout: Checkout,
+  checkout: LocatedFolder,
   address: DestinationAddress,
   io: Console,
 ): Promise<boolean> {

@@ -6,12 +6,15 @@ import { knownAddress, locate, type Whereabouts } from '../safety/checkout/where
 import { scanOptions, type Console } from './console';
 import { destinationOption } from './values';
 
-export interface Checkout extends Whereabouts {
+export interface LocatedFolder extends Whereabouts {
   options: ScanOptions;
 }
 
 /** The checkout that holds `folder`, which need not exist. */
-export async function checkoutAt(folder: string, io: Pick<Console, 'env' | 'signal'>): Promise<Checkout> {
+export async function checkoutAt(
+  folder: string,
+  io: Pick<Console, 'env' | 'signal'>,
+): Promise<LocatedFolder> {
   const given = await scanOptions([folder], io);
   const [root = ''] = given.place.roots;
   const top = checkoutTop(root, given.place);
@@ -20,7 +23,7 @@ export async function checkoutAt(folder: string, io: Pick<Console, 'env' | 'sign
 }
 
 /** A checkout with the destination that `--from` names, or else with the one that it uses, if any. */
-export function openCopies(checkout: Checkout, from?: string): Promise<CheckoutCopies> {
+export function openCopies(checkout: LocatedFolder, from?: string): Promise<CheckoutCopies> {
   const { top, options } = checkout;
   const named = destinationOption('--from', from, options.place);
   return CheckoutCopies.open(top, named ?? knownAddress(checkout, options), () => options);

@@ -1,9 +1,9 @@
 // The line on safety copies in the command's first answer. It uses no network.
 import { isBeingCopied, knownAddress } from '../safety/checkout/whereabouts';
 import { proposeFolders } from '../safety/destinations/proposals';
-import type { Checkout } from './checkout';
+import type { LocatedFolder } from './checkout';
 
-export async function copiesLine(checkout: Checkout): Promise<string> {
+export async function copiesLine(checkout: LocatedFolder): Promise<string> {
   const { options } = checkout;
   const address = knownAddress(checkout, options);
   const state = isBeingCopied(checkout, options)

@@ -1,10 +1,10 @@
 // What the commands that read safety copies share: the listings, and the copy or path that is meant.
 import { basename, dirname, join, resolve } from 'node:path';
 import { pathInCopy } from '../safety/checkout/paths';
+import { copyNamed, newestAt, type ListedCopy } from '../safety/history/find-copy';
 import { Histories } from '../safety/history/histories';
-import type { Copy, Listing } from '../safety/history/listing';
+import type { Listing } from '../safety/history/listing';
 import { parseMoment } from '../safety/history/moment';
-import { copyAt } from '../safety/history/rows';
 import { isInside, nearestRealPath } from '../system/paths';
 import { UsageError, type Values } from './arguments';
 import { checkoutAt, openCopies } from './checkout';
@@ -35,35 +35,6 @@ export function pathOption(given: string, { copies }: Listing): string {
   return pathInCopy(top, path);
 }
 
-export interface ListedCopy {
-  listing: Listing;
-  copy: Copy;
-}
-
-function noCopy(listing: Listing, sentence: string): Error {
-  return listing.failure ?? new Error([sentence, ...listing.othersSentences()].join('. '));
-}
-
-/** Of the newest copies that several histories had at a time, the newest. */
-async function newestAt(listings: readonly Listing[], time: number): Promise<ListedCopy | undefined> {
-  const found = await Promise.all(
-    listings.map(async (listing) => ({ listing, copy: await copyAt(listing, time) })),
-  );
-  return found
-    .filter((one): one is ListedCopy => one.copy !== undefined)
-    .sort((a, b) => b.copy.time - a.copy.time)[0];
-}
-
-/** The history whose own copy it is reads it, since paths in a copy start at its own folder. */
-export async function copyNamed(listings: readonly Listing[], name: string): Promise<ListedCopy> {
-  for (const listing of listings) {
-    const copy = await listing.find(name.trim());
-    if (copy && listing.isOfThisFolder(copy.series)) return { listing, copy };
-  }
-  const listing = listings.find(({ scope }) => scope === '') as Listing;
-  return { listing, copy: await listing.require(name) };
-}
-
 /** The copy that a name or `--at` means. Undefined when neither is given. */
 export async function namedCopy(
   listings: readonly Listing[],
@@ -74,13 +45,5 @@ export async function namedCopy(
   if (at === undefined) return name === undefined ? undefined : copyNamed(listings, name);
   const time = parseMoment(at, Date.now());
   if (time === undefined) throw new UsageError('--at takes ISO 8601, HH:MM, or a span ago such as 20m');
-  const found = await newestAt(listings, time);
-  if (!found) throw noCopy(listings[0] as Listing, `No copy is as old as ${at}. See run-context history`);
-  return found;
-}
-
-export async function latestCopy(listings: readonly Listing[]): Promise<ListedCopy> {
-  const [first, found] = [listings[0] as Listing, await newestAt(listings, Infinity)];
-  if (!found) throw noCopy(first, `There is no copy of this project in ${first.label}`);
-  return found;
+  return newestAt(listings, time, `No copy is as old as ${at}. See run-context history`);
 }

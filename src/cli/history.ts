@@ -2,6 +2,7 @@
 import { forgetSentences } from '../present/history';
 import { historyLines } from '../present/history-table';
 import { withComparison, writePatch } from '../safety/history/compare';
+import { copyNamed, latestCopy, ownListing } from '../safety/history/find-copy';
 import { dismiss, forget, OthersCopies } from '../safety/history/forget';
 import type { Histories } from '../safety/history/histories';
 import type { Listing } from '../safety/history/listing';
@@ -10,9 +11,9 @@ import { bytes, toText, type Bytes } from '../system/bytes';
 import { visible } from '../system/text';
 import { UsageError, type Call } from './arguments';
 import { print, printJson, warn, type Console } from './console';
-import { copyNamed, historiesAt, latestCopy, namedCopy, pathOption, warnOfFailures } from './copies';
+import { historiesAt, namedCopy, pathOption, warnOfFailures } from './copies';
 
-interface HistoryRequest {
+interface HistoryFlags {
   isAll: boolean;
   isJson?: boolean;
   file?: string;
@@ -20,11 +21,11 @@ interface HistoryRequest {
 
 export async function printHistory(
   histories: Histories,
-  { isAll, isJson, file }: HistoryRequest,
+  { isAll, isJson, file }: HistoryFlags,
   io: Console,
 ): Promise<number> {
   const all = await histories.list();
-  const own = all.find(({ scope }) => scope === '') as Listing;
+  const own = ownListing(all);
   const rowsIn = async (listing: Listing) => {
     const series = listing !== own ? listing.folderSeries : isAll ? listing.series : listing.ownSeries;
     const path = file === undefined ? undefined : pathOption(file, listing);

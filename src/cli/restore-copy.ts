@@ -5,7 +5,14 @@ import type { HistoryRow, UndoResult } from '../results';
 import { DestinationMissing } from '../safety/destinations/destination';
 import type { WayBack } from '../safety/history/choose';
 import type { Copy, Listing, OpenedCopy } from '../safety/history/listing';
-import { chooseSeries, waitingWork, wayBackOf, withWayBack } from '../safety/history/offers';
+import { chooseSeries, waitingWork, withWayBack } from '../safety/history/offers';
+import {
+  latestBeforeWipe,
+  latestCopy,
+  listingsForRestore,
+  ownListing,
+  type ListedCopy,
+} from '../safety/history/find-copy';
 import type { Histories } from '../safety/history/histories';
 import { restoreOnly } from '../safety/history/restore-only';
 import { restoreCopy } from '../safety/history/restore-copy';
@@ -14,15 +21,7 @@ import { describeLoss, lossesLeft } from '../safety/history/open-losses';
 import { shortId } from '../safety/store/names';
 import { UsageError, type Call, type Values } from './arguments';
 import { print, printJson, warn, withProgress, type Console } from './console';
-import {
-  fromFlag,
-  historiesAt,
-  latestCopy,
-  namedCopy,
-  pathOption,
-  warnOfFailures,
-  type ListedCopy,
-} from './copies';
+import { fromFlag, historiesAt, namedCopy, pathOption, warnOfFailures } from './copies';
 import { exportCopy } from './export-copy';
 import { printHistory } from './history';
 import { printFiles, printRestored } from './restore-words';
@@ -125,14 +124,6 @@ async function nothingToTake(others: readonly Copy[], request: Request): Promise
   throw new Error(`Nothing was restored. ${cause}`);
 }
 
-async function lastBeforeWipe(listings: readonly Listing[]): Promise<ListedCopy> {
-  const { listing, copy } = await latestCopy(listings);
-  return {
-    listing,
-    copy: (copy.record?.summary.wayBack && (await wayBackOf(listing, copy.series))?.copy) || copy,
-  };
-}
-
 /** With no path given, it restores the project that the user is in from a copy of a folder around it. */
 async function restoreFiles({ listing, copy }: ListedCopy, values: Values, io: Console): Promise<number> {
   const only = values.only?.map((path) => pathOption(resolve(values.into ?? '.', path), listing)) ?? [
@@ -144,28 +135,19 @@ async function restoreFiles({ listing, copy }: ListedCopy, values: Values, io: C
   return 0;
 }
 
-/** The destination may have newer work than this machine, so it is waited for, unless the named copy is whole here. */
-async function listingsFor(histories: Histories, name: string | undefined): Promise<Listing[]> {
-  for (const listing of name !== undefined && histories.hasMore ? await histories.listHere() : []) {
-    const copy = await listing.find(String(name).trim());
-    if (copy && (await listing.hasAllOf(copy))) return histories.list();
-  }
-  return histories.list(Infinity);
-}
-
 async function restoreAmong(
   histories: Histories,
   { operands: [name], values }: Call,
   io: Console,
 ): Promise<number> {
-  const listings = await listingsFor(histories, name);
+  const listings = await listingsForRestore(histories, name);
   const named = await namedCopy(listings, name, values);
-  const listing = listings.find(({ scope }) => scope === '') as Listing;
+  const listing = ownListing(listings);
   const isWhole = !named && !values.only && values.output === undefined;
   const isNew = listing.failure instanceof DestinationMissing && listing.ownSeries.length > 0;
   if (isWhole && listing.failure && !isNew) throw listing.failure;
   warnOfFailures(histories, io);
-  if (values.only) return restoreFiles(named ?? (await lastBeforeWipe(listings)), values, io);
+  if (values.only) return restoreFiles(named ?? (await latestBeforeWipe(listings)), values, io);
   if (named?.listing.scope && values.into === undefined && values.output === undefined)
     return restoreFiles(named, values, io);
 

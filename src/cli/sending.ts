@@ -9,14 +9,14 @@ import { Copier } from '../safety/copying/copier';
 import { tryLock } from '../system/lock';
 import { BACKGROUND_JOB } from '../system/variables';
 import type { Call, Values } from './arguments';
-import { checkoutAt, type Checkout } from './checkout';
+import { checkoutAt, type LocatedFolder } from './checkout';
 import type { Console } from './console';
 
 /** `copy` first stores the files that a hook has left. */
 type Job = 'copy' | 'send';
 
 /** The copier of a hook. No command reaches the user's own computer, so the window sends those copies. */
-export async function hookCopier(checkout: Checkout): Promise<Copier> {
+export async function hookCopier(checkout: LocatedFolder): Promise<Copier> {
   const { top, options } = checkout;
   const address = knownAddress(checkout, options, true);
   const copies = await CheckoutCopies.open(

@@ -4,10 +4,10 @@ import { CheckoutCopies } from '../safety/checkout/copies';
 import { DestinationMissing } from '../safety/destinations/destination';
 import { Listing } from '../safety/history/listing';
 import { waitingWork } from '../safety/history/offers';
-import type { Checkout } from './checkout';
+import type { LocatedFolder } from './checkout';
 import { shellWord } from './rescue-words';
 
-export async function waitingLine(where: string, { top, options }: Checkout): Promise<string> {
+export async function waitingLine(where: string, { top, options }: LocatedFolder): Promise<string> {
   try {
     const listing = await Listing.ofDestination(
       await CheckoutCopies.open(top, { kind: 'folder', where }, () => options),

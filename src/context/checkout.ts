@@ -12,7 +12,7 @@ import { CiClaims } from '../place/ci-run';
 import { claimsFor } from './ci-checkout';
 
 /** The half of the snapshot that says which code this is, but for dirty and the id. */
-export interface Checkout {
+export interface CodeFields {
   head: Head;
   git: Omit<GitState, 'dirty'>;
   defaultBranchRefs: Bytes[];
@@ -46,7 +46,7 @@ export function* readCheckout(
   env: Env,
   fromCi: CiClaims,
   location?: GitLocation,
-): Task<Checkout> {
+): Task<CodeFields> {
   const head = yield* readHead(root, env, location);
   const claims = claimsFor(head, fromCi);
   const operation = operationOf(head);

@@ -1,7 +1,7 @@
 import type { Dirty } from '../git/status';
 import type { Identity } from '../identity/workspace';
 import { SCHEMA_VERSION, type Snapshot } from '../snapshot';
-import type { Checkout } from './checkout';
+import type { CodeFields } from './checkout';
 import type { PlaceFields } from '../place/place';
 
 export const DIRTY_NOT_TRACKED: Dirty = {
@@ -10,7 +10,7 @@ export const DIRTY_NOT_TRACKED: Dirty = {
 };
 
 export interface Parts {
-  checkout: Pick<Checkout, 'git' | 'problems'>;
+  checkout: Pick<CodeFields, 'git' | 'problems'>;
   identity: Identity;
   dirty: Dirty;
   place: PlaceFields;

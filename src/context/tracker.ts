@@ -14,7 +14,7 @@ import { PathWatcher } from '../system/path-watcher';
 import { absolutePath } from '../system/paths';
 import { POLL_SECONDS, StatPoller } from '../system/stat-poller';
 import type { CaptureInputs } from './capture';
-import { readCheckout, type Checkout } from './checkout';
+import { readCheckout, type CodeFields } from './checkout';
 import { composeSnapshot, DIRTY_NOT_TRACKED } from './compose';
 import { DirtyTracker } from './dirty-tracker';
 import { CiClaims, readCiClaims } from '../place/ci-run';
@@ -22,12 +22,12 @@ import { CiClaims, readCiClaims } from '../place/ci-run';
 const READ_PACE: Pace = { settleMs: 0, minRestMs: 5, restFactor: 1 };
 const POLLING = `This mount may report no changes, so the branch is checked every ${POLL_SECONDS} seconds`;
 
-function repositoryOf(checkout: Checkout | undefined): Repository | undefined {
+function repositoryOf(checkout: CodeFields | undefined): Repository | undefined {
   const repository = checkout?.head.repository;
   return repository instanceof Fault ? undefined : (repository ?? undefined);
 }
 
-function positionOf(checkout: Checkout | undefined): string {
+function positionOf(checkout: CodeFields | undefined): string {
   return [repositoryOf(checkout)?.gitDir, checkout?.head.commitSha, checkout?.head.branch].join('\n');
 }
 
@@ -36,7 +36,7 @@ export class Tracker {
   /** Undefined until the first read. */
   snapshot?: Snapshot;
 
-  private checkout?: Checkout;
+  private checkout?: CodeFields;
   private identity?: Identity;
   private described?: { place: Place; fields: PlaceFields };
   private claims?: CiClaims;
@@ -152,7 +152,7 @@ export class Tracker {
     this.mark.request();
   }
 
-  private moveWatches(checkout: Checkout): Promise<boolean> {
+  private moveWatches(checkout: CodeFields): Promise<boolean> {
     const { head, defaultBranchRefs } = checkout;
     const folder = head.folder ?? absolutePath(this.root);
     const repository = repositoryOf(checkout);
@@ -169,7 +169,7 @@ export class Tracker {
     ]);
   }
 
-  private adopt(checkout: Checkout): void {
+  private adopt(checkout: CodeFields): void {
     if (positionOf(checkout) !== positionOf(this.checkout))
       this.mark.headMoved(repositoryOf(checkout)?.gitDir !== this.repository?.gitDir);
     this.checkout = checkout;

@@ -2,7 +2,7 @@ import type { CiRun } from '../snapshot';
 import { isMarkerOn, type Variables } from '../system/variables';
 import { ciContext } from './ci';
 import { githubEvent } from './ci-files';
-import { CI_SERVICES, type CiService, type Source } from './ci-services';
+import { CI_SERVICES, type CiService, type CiValue } from './ci-services';
 
 /** What CI says of the repository that it checked out. */
 export interface CiClaims {
@@ -17,7 +17,7 @@ export interface CiClaims {
 /** `trim()` would also eat a no-break space, which is legal in a branch's name. */
 const trimmed = (text = '') => text.replace(/^[ \t\r\n]+|[ \t\r\n]+$/g, '');
 
-function read(source: Source, variable: Variables): string {
+function read(source: CiValue, variable: Variables): string {
   const valueOf = (name: string) => trimmed(variable(name));
   if (typeof source === 'function') return trimmed(source(variable));
   if (typeof source !== 'string') return source[1].exec(valueOf(source[0]))?.[1] ?? '';
@@ -26,7 +26,7 @@ function read(source: Source, variable: Variables): string {
   return names.every(valueOf) ? source.replace(/\{(\w+)\}/g, (_, name: string) => valueOf(name)) : '';
 }
 
-function first(sources: readonly Source[] | undefined, variable: Variables): string | null {
+function first(sources: readonly CiValue[] | undefined, variable: Variables): string | null {
   for (const source of sources ?? []) {
     const value = read(source, variable);
     if (value) return value;

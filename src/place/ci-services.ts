@@ -3,7 +3,7 @@ import { githubEvent, teamCityProperty } from './ci-files';
 import type { Variables } from '../system/variables';
 
 /** A variable's name, text with `{NAME}` in it, a name with the pattern whose group is the value, or a reader. */
-export type Source = string | readonly [string, RegExp] | ((variable: Variables) => string | undefined);
+export type CiValue = string | readonly [string, RegExp] | ((variable: Variables) => string | undefined);
 
 /** In each list, the first source that gives a value decides. */
 export interface CiService {
@@ -13,14 +13,14 @@ export interface CiService {
   marker?: string;
   /** Its branch variables are known well enough to count even with no provider, as in a container that CI started. */
   countsUnmarked?: true;
-  id?: Source[];
-  url?: Source[];
-  pullRequest?: Source[];
-  tag?: Source[];
+  id?: CiValue[];
+  url?: CiValue[];
+  pullRequest?: CiValue[];
+  tag?: CiValue[];
   /** The branch that is built: in a pull request, its source. */
-  branch?: Source[];
+  branch?: CiValue[];
   /** The same, except that in a pull request these name the target. */
-  pushBranch?: Source[];
+  pushBranch?: CiValue[];
   /** What the service puts before a branch's name. */
   prefix?: RegExp;
   /** What it calls a pull request or a tag, in place of a branch. */
@@ -28,8 +28,8 @@ export interface CiService {
   /** A branch's name may start with that of a remote. */
   namesRemote?: true;
   /** The folder and the commit that it checked out. */
-  root?: Source[];
-  commit?: Source[];
+  root?: CiValue[];
+  commit?: CiValue[];
 }
 
 const TAG_REF = /^refs\/tags\/(.+)/;

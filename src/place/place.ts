@@ -18,7 +18,7 @@ import { EVENTS, sourceLink } from './venues/venue';
 export type PlaceFields = Omit<Snapshot, 'schemaVersion' | 'root' | 'git' | 'workspace'>;
 
 /** A folder that an everyday event is known to lose. */
-export interface Loss {
+export interface DoomedFolder {
   /** `other-root` is another folder of the same window, and `inner` lies inside an opened one. */
   role: 'workspace' | 'other-root' | 'inner' | 'home';
   path: string;
@@ -123,9 +123,9 @@ export class Place {
   }
 
   /** The loss that matters most to someone working in `root`. A temp folder that does not last is ordinary. */
-  worstLoss(root: string): Loss | null {
+  worstLoss(root: string): DoomedFolder | null {
     const own = this.realRoot(root);
-    const lossOf = (role: Loss['role'], path: string): Loss[] => {
+    const lossOf = (role: DoomedFolder['role'], path: string): DoomedFolder[] => {
       const { fate, evidence } = this.judge(path);
       const event = losingEvent(fate);
       return event ? [{ role, path, event, evidence: evidence[event] }] : [];

@@ -1,6 +1,6 @@
 // The one wording of what is lost, and when.
 import { basename, dirname } from 'node:path';
-import type { Loss, Place } from '../place/place';
+import type { DoomedFolder, Place } from '../place/place';
 import { losingEvent, type FolderFate, type StorageEvent } from '../snapshot';
 import { causesOfMode } from './mode';
 import { withoutCommands } from './notices';
@@ -31,7 +31,7 @@ export function exceptKept(place: Place, folder: string, event: StorageEvent): s
   return names.length > 0 ? `, except in ${someOf(names, 2)}` : '';
 }
 
-function subjectOf({ role, path }: Loss, root: string): string {
+function subjectOf({ role, path }: DoomedFolder, root: string): string {
   if (role === 'other-root' || role === 'inner') return `Files in ${basename(path)} are`;
   return role === 'home' && root ? 'Your home folder is' : 'Files here are';
 }

@@ -16,7 +16,7 @@ export interface CopyProgress {
   onBytes(count: number): void;
 }
 
-export interface Source {
+export interface FileSource {
   path: string | Buffer;
   /** It is on a mount that can stall, so this thread must not wait for it. */
   isRemote: boolean;
@@ -24,21 +24,21 @@ export interface Source {
   origin?: { site: Site; file: ChangedFile };
 }
 
-export interface Problem {
+export interface FileProblem {
   kind: WarningKind;
   /** Completes a sentence that starts with the file's path. */
   predicate: string;
 }
 
-export const TOO_BIG: Problem = {
+export const TOO_BIG: FileProblem = {
   kind: 'too-big',
   predicate: 'does not fit the size limit, and is not in the rescue',
 };
 
 /** `stamp` is set once the file is in the archive; `problem` says what is missing or wrong. */
-export interface Copy {
+export interface FileOutcome {
   stamp?: string;
-  problem?: Problem;
+  problem?: FileProblem;
 }
 
 /** What work is packed into: a rescue file, or a safety copy. */
@@ -48,7 +48,7 @@ export interface Archive {
   readonly cost: number;
   addText(name: string, text: string, encoding?: 'utf8' | 'latin1'): Promise<void>;
   /** A source that can't be read, or that does not fit, is the copy's problem. An archive that can't be written is thrown. */
-  addFile(name: string, source: Source, progress: CopyProgress, fits: boolean): Promise<Copy>;
+  addFile(name: string, source: FileSource, progress: CopyProgress, fits: boolean): Promise<FileOutcome>;
   /** Resolves to whether all of the pack could be read. `recipe` stands for what git made it from. */
   addPack(
     name: string,
@@ -66,7 +66,7 @@ export interface Opened {
   file?: FileHandle;
 }
 
-export async function statsOf({ path, isRemote }: Source): Promise<Stats> {
+export async function statsOf({ path, isRemote }: FileSource): Promise<Stats> {
   return isRemote ? lstat(path) : lstatSync(path);
 }
 
@@ -81,7 +81,7 @@ function readWhole(path: string | Buffer, stats: Stats): Opened {
   }
 }
 
-async function openSource(source: Source): Promise<Opened> {
+async function openSource(source: FileSource): Promise<Opened> {
   const { path, isRemote } = source;
   const stats = await statsOf(source);
   if (stats.isFile())
@@ -102,7 +102,7 @@ async function isRescueFile({ content, file }: Opened): Promise<boolean> {
   return startsAsRescue(start);
 }
 
-export function unreadable(fault: Fault): Problem {
+export function unreadable(fault: Fault): FileProblem {
   const predicate = isAbsence(fault)
     ? 'went away during the rescue, and is not in it'
     : `could not be read (${fault.code ?? fault.message}), and is not in the rescue`;
@@ -110,7 +110,10 @@ export function unreadable(fault: Fault): Problem {
 }
 
 /** Opens a source for `write`, unless it can't be read or is no work. */
-export async function withSource(source: Source, write: (opened: Opened) => Promise<Copy>): Promise<Copy> {
+export async function withSource(
+  source: FileSource,
+  write: (opened: Opened) => Promise<FileOutcome>,
+): Promise<FileOutcome> {
   const opened = await openSource(source).catch(toFault);
   if (opened instanceof Fault) return { problem: unreadable(opened) };
   try {

@@ -14,7 +14,7 @@ import {
 } from '../manifest';
 import type { CopiedFiles } from './files';
 import type { PackedHistory } from './history';
-import { refsOf, type Checkout } from './history-plan';
+import { refsOf, type GitSite } from './history-plan';
 
 export interface PackedSite {
   site: Site;
@@ -76,7 +76,7 @@ export function listsOf({ site, copied, history }: PackedSite): [name: string, c
 }
 
 function describeHistory(
-  { git, stashes, files }: Checkout,
+  { git, stashes, files }: GitSite,
   packed: PackedHistory,
   copied: CopiedFiles,
 ): ManifestHistory {

@@ -6,7 +6,7 @@ import { groupBy, sumOf } from '../../system/lists';
 import { forEachInSlices } from '../../system/time-slices';
 import { warningAbout, type Warning } from '../../system/warning';
 import { costOf } from './cost';
-import { statsOf, TOO_BIG, type Source } from './copy-file';
+import { statsOf, TOO_BIG, type FileSource } from './copy-file';
 import type { PackTarget } from './objects';
 
 export interface FileSet {
@@ -29,8 +29,8 @@ export interface CopiedFiles {
 export function sourceOf(
   { site, isRemote }: Pick<FileSet, 'site' | 'isRemote'>,
   path: Bytes,
-  origin?: Source['origin'],
-): Source {
+  origin?: FileSource['origin'],
+): FileSource {
   return { path: pathIn(site.path, path), isRemote, origin };
 }
 

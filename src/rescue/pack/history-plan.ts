@@ -24,7 +24,7 @@ export type Cut = 'default-branch' | 'pushed' | 'probably-pushed';
 
 const LASTING_BRANCHES = ['main', 'master', 'develop', 'trunk'];
 
-export type Checkout = Site & { git: SiteRepository };
+export type GitSite = Site & { git: SiteRepository };
 
 async function walk(git: RepositoryGit, tips: readonly Ref[], known: readonly string[]) {
   const isKnown = new Set(known);
@@ -56,8 +56,8 @@ export function refsOf({ refs, strandedHeads }: SiteRepository): Ref[] {
 }
 
 /** The commits that the worktrees of one repository name by something other than a branch or a tag. */
-function unnamedTips([owner, ...linked]: readonly [Checkout, ...Checkout[]]): Ref[] {
-  const numbered = (kind: string, idsOf: (site: Checkout) => readonly string[], sites = [owner, ...linked]) =>
+function unnamedTips([owner, ...linked]: readonly [GitSite, ...GitSite[]]): Ref[] {
+  const numbered = (kind: string, idsOf: (site: GitSite) => readonly string[], sites = [owner, ...linked]) =>
     sites.flatMap(idsOf).map((id, index) => named(`refs/rescue/${kind}/${index}`, id));
   return [
     ...(owner.git.head ? [named('HEAD', owner.git.head)] : []),
@@ -89,7 +89,7 @@ function lastingRefs(repository: Repository, remote: Remote | undefined, pushed:
 /** `family` is all the worktrees of one repository, which share one bundle. A restore can fetch from `remotes`. */
 export async function planHistory(
   git: RepositoryGit,
-  family: readonly [Checkout, ...Checkout[]],
+  family: readonly [GitSite, ...GitSite[]],
   remotes: readonly Remote[],
   cut: Cut,
 ): Promise<HistoryPlan> {

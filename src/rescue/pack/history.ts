@@ -15,7 +15,7 @@ import {
   mayBePartial,
   planHistory,
   refsOf,
-  type Checkout,
+  type GitSite,
   type Cut,
   type HistoryPlan,
 } from './history-plan';
@@ -35,14 +35,14 @@ export interface PackedHistory extends Pick<ManifestHistory, 'idLength' | 'remot
 
 export interface HistoryRequest {
   /** The worktrees of one repository, the one that owns the refs first. */
-  family: readonly [Checkout, ...Checkout[]];
+  family: readonly [GitSite, ...GitSite[]];
   /** The owner's folder in the archive. */
   folder: string;
   roots: readonly string[];
   git: GitOptions;
 }
 
-function cloneUrlOf({ name, url }: Remote, { git }: Checkout): string | undefined {
+function cloneUrlOf({ name, url }: Remote, { git }: GitSite): string | undefined {
   const isRelative = /^\.\.?[\\/]|^[\w-]+([\\/]|\.git$)/.test(url);
   return isRemoteName(name)
     ? withoutCredential(isRelative ? (folderOfRemote(url, git.repository) ?? url) : url)
@@ -85,7 +85,7 @@ async function parentsOf(git: RepositoryGit, commits: readonly string[]): Promis
 }
 
 /** What the changed files will take of the size limit. */
-async function costOfFiles(family: readonly Checkout[], { knownStats }: PackTarget): Promise<number> {
+async function costOfFiles(family: readonly GitSite[], { knownStats }: PackTarget): Promise<number> {
   const sets = family.map((site) => ({ site, files: site.files, isRemote: true }));
   return sumOf(await claimsOf(sets, knownStats), ({ cost }) => cost);
 }

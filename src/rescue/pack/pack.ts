@@ -13,7 +13,7 @@ import { countFiles, describeSite, listsOf, losesStagedVersion, type PackedSite 
 import { copyFiles, filesTooBig, tooBig, type FileSet } from './files';
 import { encryptedAmong, filteredFiles, lfsObjectPath } from './filtered';
 import { packHistory, type PackedHistory } from './history';
-import type { Checkout } from './history-plan';
+import type { GitSite } from './history-plan';
 import type { PackTarget } from './objects';
 import { pathOf, type Selection } from './selection';
 
@@ -58,7 +58,7 @@ export function gapsOf(
   return paths.size > MAX_GAPS ? sites.map(({ path }) => path) : [...paths];
 }
 
-const isCheckout = (site: Site): site is Checkout => site.git !== undefined;
+const isCheckout = (site: Site): site is GitSite => site.git !== undefined;
 
 async function packUnsaved(editors: readonly UnsavedEditor[], { archive, limit }: PackTarget) {
   const [unsaved, warnings]: [Manifest['unsaved'], Warning[]] = [[], []];
@@ -80,7 +80,7 @@ async function packUnsaved(editors: readonly UnsavedEditor[], { archive, limit }
 }
 
 async function packLfsObjects(
-  owner: Checkout,
+  owner: GitSite,
   folder: string,
   oids: readonly string[],
   target: PackTarget,
@@ -99,7 +99,7 @@ async function packLfsObjects(
   return warnings;
 }
 
-function historyWarnings(site: Checkout, history: PackedHistory | Fault): Warning[] {
+function historyWarnings(site: GitSite, history: PackedHistory | Fault): Warning[] {
   const { path, git, files } = site;
   if (history instanceof Fault) {
     const sentence = `The commits, stashes and staged changes of ${path} are not in the rescue: ${history.message}`;

@@ -2,7 +2,14 @@
 import type { FileHandle } from 'node:fs/promises';
 import { stampOf } from '../../system/stamp';
 import { ArchiveWriter, CHUNK_SIZE } from './archive';
-import { TOO_BIG, withSource, type Archive, type Copy, type CopyProgress, type Source } from './copy-file';
+import {
+  TOO_BIG,
+  withSource,
+  type Archive,
+  type FileOutcome,
+  type CopyProgress,
+  type FileSource,
+} from './copy-file';
 
 /** Tar has been told the size already, so a file that ends early is filled up with zeros. */
 async function* exactly(size: number, file: FileHandle, progress: CopyProgress, onShort: () => void) {
@@ -22,10 +29,15 @@ async function* exactly(size: number, file: FileHandle, progress: CopyProgress, 
 }
 
 export class RescueArchive extends ArchiveWriter implements Archive {
-  async addFile(name: string, source: Source, progress: CopyProgress, fits: boolean): Promise<Copy> {
+  async addFile(
+    name: string,
+    source: FileSource,
+    progress: CopyProgress,
+    fits: boolean,
+  ): Promise<FileOutcome> {
     if (!fits) return { problem: TOO_BIG };
     return withSource(source, async ({ stats, file, link, content = Buffer.alloc(0) }) => {
-      const copy: Copy = { stamp: stampOf(stats) };
+      const copy: FileOutcome = { stamp: stampOf(stats) };
       const header = {
         mode: stats.mode & 0o777,
         mtime: stats.mtime,

@@ -79,7 +79,7 @@ function touchedPaths({ target, base, goal, earlier, own, incoming }: Sides): Se
 }
 
 /** The paths of the superseded copy that the incoming work has since reverted, committed or deleted. */
-function takenBackPaths({ target, own, superseded }: Sides, touched: ReadonlySet<Bytes>): Bytes[] {
+function droppedPaths({ target, own, superseded }: Sides, touched: ReadonlySet<Bytes>): Bytes[] {
   const { kind, history } = target.site.entry;
   const { warnings, leftOut = [], gaps } = target.rescue.manifest;
   // A file from before there was a list of gaps names them only in its warnings.
@@ -176,7 +176,7 @@ export async function fileSteps(target: Target, versions: Versions): Promise<Fil
   const { base, goal, earlier, own } = versions;
   const touched = touchedPaths(sides);
   const { part } = target.site;
-  const paths = [...new Set([...touched, ...(part ? [] : takenBackPaths(sides, touched))])].sort();
+  const paths = [...new Set([...touched, ...(part ? [] : droppedPaths(sides, touched))])].sort();
   const stats = new Map(
     paths.map((path) => [path, part?.wants(path) === false ? undefined : sides.placer.fileAt(path)]),
   );

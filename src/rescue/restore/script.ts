@@ -8,7 +8,7 @@ import { CLONE_DRAFT, NAME_PREFIXES } from './names';
 import { SHELL_SET_UP, shellFunctions } from './shell-functions';
 
 type Lines = (string | false)[];
-type Step = (layout: SiteLayout, history: ManifestHistory) => Lines;
+type ScriptStep = (layout: SiteLayout, history: ManifestHistory) => Lines;
 
 const STAND_INS: Record<string, string> = { '120000': 'ln -s x "$f"', '100755': ': >"$f"; chmod +x "$f"' };
 
@@ -23,7 +23,7 @@ const quoteText = (text: string) => quote(toBytes(text));
 const checkCall = ({ entry }: SiteLayout) => `check ${entry.history?.landmarks.join(' ')}`.trimEnd();
 
 /** Unless the folder is a checkout already, makes it one: a clone with nothing checked out, or a new repository. */
-const repository: Step = (layout, { idLength, cloneFrom, ...history }) => {
+const repository: ScriptStep = (layout, { idLength, cloneFrom, ...history }) => {
   const { kind, inside, remote } = layout.entry;
   const [isClone, submodulePath] = [
     remote !== null,
@@ -56,7 +56,7 @@ const repository: Step = (layout, { idLength, cloneFrom, ...history }) => {
 };
 
 /** Moves HEAD, the index and the tracked files, but for those that the rescue has changed. */
-const checkout: Step = (layout, history) => {
+const checkout: ScriptStep = (layout, history) => {
   const [{ head }, branch] = [layout.entry, history.branch === null ? null : decodeName(history.branch)];
   const skipped = ['deleted', 'replaced', 'only-in-index'].filter((name) => layout.parts.has(name));
   const lists = skipped.map((name) => ` "$from/${name}"`).join('');
@@ -82,13 +82,13 @@ const checkout: Step = (layout, history) => {
   ];
 };
 
-const worktree: Step = (layout) => [
+const worktree: ScriptStep = (layout) => [
   `if [ -e .git ]; then ${checkCall(layout)}`,
   'else git -C "$parent" worktree add -q --no-checkout --detach "$PWD" "$(git -C "$parent" rev-list -n 1 --all)"; fi',
 ];
 
 /** Asks the remotes for the pushed commits that the work builds on, where the checkout lacks them. */
-const fetchNeeded: Step = (_, { needed, remotes }) => {
+const fetchNeeded: ScriptStep = (_, { needed, remotes }) => {
   const urls = remotes.filter(({ url }) => !isLoopback(url)).map(({ url }) => ` ${quoteText(url)}`);
   if (needed.length === 0) return [];
   return [
@@ -105,7 +105,7 @@ const LFS_OBJECTS = [
   '  mkdir -p "$to"; [ -e "$to/${file##*/}" ] || cp "$file" "$to/"\ndone',
 ];
 
-const objects: Step = ({ parts }, { shallow }) => [
+const objects: ScriptStep = ({ parts }, { shallow }) => [
   parts.has('commits.bundle') && 'git bundle unbundle "$from/commits.bundle" >/dev/null',
   parts.has('objects.pack') && 'git index-pack --stdin <"$from/objects.pack" >/dev/null',
   ...shallow.map(
@@ -114,7 +114,7 @@ const objects: Step = ({ parts }, { shallow }) => [
   ...(parts.has('lfs') ? LFS_OBJECTS : []),
 ];
 
-const refs: Step = ({ parts }, { unreferenced, stashes }) => [
+const refs: ScriptStep = ({ parts }, { unreferenced, stashes }) => [
   parts.has('refs') && 'add_refs',
   ...unreferenced.map(
     (id) =>
@@ -128,7 +128,7 @@ const refs: Step = ({ parts }, { unreferenced, stashes }) => [
     ),
 ];
 
-const stage: Step = ({ parts }) => [
+const stage: ScriptStep = ({ parts }) => [
   parts.has('staged') && 'git update-index -z --index-info <"$from/staged"',
   parts.has('only-in-index') &&
     'git checkout-index -z --stdin --prefix="$tmp/staged/" <"$from/only-in-index"; place "$tmp/staged"',
@@ -151,7 +151,7 @@ function files({ parts, entry: { history, rawNames = [], privateFolders = [] } }
   ];
 }
 
-const intents: Step = ({ parts }, { outdatedIntents }) => [
+const intents: ScriptStep = ({ parts }, { outdatedIntents }) => [
   parts.has('intent-to-add') &&
     'git --literal-pathspecs add -N -f --pathspec-from-file="$from/intent-to-add" --pathspec-file-nul',
   // `git add -N` takes its mode from a file, so one is made for it in a work tree of its own.
@@ -162,7 +162,7 @@ const intents: Step = ({ parts }, { outdatedIntents }) => [
   ),
 ];
 
-const merge: Step = ({ parts }) =>
+const merge: ScriptStep = ({ parts }) =>
   MERGE_FILES.map((name) => parts.has(name) && `cp "$from/${name}" "$(git rev-parse --git-path ${name})"`);
 
 /** Run in the parent's folder, these make the site's own folder and enter it. */

@@ -7,7 +7,8 @@ import type { CheckoutCopies } from '../checkout/copies';
 import { isCarriedOn, readLineage } from '../checkout/lineage';
 import { rememberFolder } from '../checkout/remember';
 import { requireMayCapture } from '../mirror/requirements';
-import { itemsIn, wayBackAfter } from '../steps/losses';
+import { itemsIn } from '../steps/losses';
+import { wayBackAfter } from '../steps/way-back';
 import { earlierEnds, newestTime } from '../steps/open-ends';
 import { addStep, findStep, type FoundStep } from '../steps/record-step';
 import {

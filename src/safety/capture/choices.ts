@@ -2,9 +2,9 @@
 import type { Choices as Flags } from '../../rescue/pack/selection';
 import type { CheckoutCopies } from '../checkout/copies';
 import { isAmong, pathInCopy } from '../checkout/paths';
-import type { Choices } from '../store/record';
+import type { CopyChoices } from '../store/record';
 
-export function choicesOf(copies: CheckoutCopies, { include = [], exclude = [] }: Flags): Choices {
+export function choicesOf(copies: CheckoutCopies, { include = [], exclude = [] }: Flags): CopyChoices {
   const { root, identity, options, rememberedFlags } = copies;
   const declared = options.place.facts.declared.safetyCopies.include;
   return {
@@ -15,7 +15,7 @@ export function choicesOf(copies: CheckoutCopies, { include = [], exclude = [] }
 }
 
 /** Whether a copy that was made with `made` holds nothing that `allowed` would have kept on this machine. */
-export function isWithinChoices(made: Choices | undefined, allowed: Choices): boolean {
+export function isWithinChoices(made: CopyChoices | undefined, allowed: CopyChoices): boolean {
   return (
     !made ||
     (isAmong([allowed.root])(made.root) &&

@@ -4,7 +4,14 @@ import type { ChangedFile } from '../../at-risk/model';
 import type { ArchiveEntry } from '../../rescue/manifest';
 import { costOf } from '../../rescue/pack/cost';
 import { statsOf, TOO_BIG, unreadable, withSource } from '../../rescue/pack/copy-file';
-import type { Archive, Copy, CopyProgress, Opened, Problem, Source } from '../../rescue/pack/copy-file';
+import type {
+  Archive,
+  FileOutcome,
+  CopyProgress,
+  Opened,
+  FileProblem,
+  FileSource,
+} from '../../rescue/pack/copy-file';
 import { Fault, isAbsence, toFault } from '../../system/fault';
 import { shortHash } from '../../system/file-hash';
 import { CLOCK_SLACK_MS, stampOf } from '../../system/stamp';
@@ -35,9 +42,9 @@ const OF_A_FILE = ['path', 'bornAt', 'stagedBlob', 'differsFromStaged', 'isInclu
 type Details = Pick<Entry, (typeof OF_A_FILE)[number]>;
 
 /** One file on its way into the copy. */
-interface Placement {
+interface IncomingFile {
   name: string;
-  source: Source;
+  source: FileSource;
   stats: Stats;
   earlier?: Entry;
   details: Details;
@@ -50,7 +57,7 @@ export class CopyArchive implements Archive {
   /** The paths of the large files that fit, and still have to be stored. */
   readonly waiting = new Set<string>();
   /** The files that changed or went after the scan, so that it may be wrong about them. */
-  readonly changedSinceScan: NonNullable<Source['origin']>[] = [];
+  readonly changedSinceScan: NonNullable<FileSource['origin']>[] = [];
   cost = 0;
   private readonly byName = new Map<string, Entry>();
 
@@ -96,11 +103,11 @@ export class CopyArchive implements Archive {
 
   async addFile(
     name: string,
-    source: Source,
+    source: FileSource,
     { signal }: CopyProgress,
     fits: boolean,
     staysHere?: Entry['staysHere'],
-  ): Promise<Copy> {
+  ): Promise<FileOutcome> {
     const { origin } = source;
     const { top, survey } = this.request;
     const unchanged = origin && survey.unchanged.get(origin.file);
@@ -128,14 +135,14 @@ export class CopyArchive implements Archive {
       : this.carry(name, earlier, copy.problem, details);
   }
 
-  private noteGone({ origin }: Source, fault: Fault): Copy {
+  private noteGone({ origin }: FileSource, fault: Fault): FileOutcome {
     if (origin) this.changedSinceScan.push(origin);
     return { problem: { ...unreadable(fault), kind: 'changed' } };
   }
 
   private detailsOf(
     path: string | undefined,
-    { origin }: Source,
+    { origin }: FileSource,
     stats: Stats,
     earlier: Entry | undefined,
     staysHere: Entry['staysHere'],
@@ -157,7 +164,7 @@ export class CopyArchive implements Archive {
     };
   }
 
-  private holdBack({ name, earlier, details, stats }: Placement, problem: Problem): Copy {
+  private holdBack({ name, earlier, details, stats }: IncomingFile, problem: FileProblem): FileOutcome {
     const { path = '' } = details;
     if (problem.kind === 'no-room' && this.request.isMirrored && !details.staysHere && stats.isFile()) {
       const stamp = stampOf(stats);
@@ -177,14 +184,19 @@ export class CopyArchive implements Archive {
   }
 
   /** The last copied version stands in for one that can't be taken. */
-  private carry(name: string, earlier: Entry | undefined, problem: Problem, { staysHere }: Details): Copy {
+  private carry(
+    name: string,
+    earlier: Entry | undefined,
+    problem: FileProblem,
+    { staysHere }: Details,
+  ): FileOutcome {
     if (!earlier || earlier.isUnread) return { problem };
     const staleSince = problem.kind === 'changed' ? (earlier.staleSince ?? Date.now()) : undefined;
     this.list({ ...earlier, name, staleSince, staysHere }, earlier);
     return { stamp: '', problem: asOlderVersion(problem, earlier.copiedAt ?? this.request.time) };
   }
 
-  private async read(placement: Placement, opened: Opened, signal?: AbortSignal): Promise<Copy> {
+  private async read(placement: IncomingFile, opened: Opened, signal?: AbortSignal): Promise<FileOutcome> {
     const { name, source, earlier, details } = placement;
     const { size, ctimeMs } = opened.stats;
     const pieces = this.change.writerFor({ ...details, size });

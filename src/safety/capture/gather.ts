@@ -16,7 +16,7 @@ import { DISK_LIMITS } from '../destinations/destination';
 import type { PieceWriter } from '../store/content';
 import type { LargeFile } from '../store/large-files';
 import type { Ledger } from '../store/ledger';
-import type { Choices, Entry } from '../store/record';
+import type { CopyChoices, Entry } from '../store/record';
 import { choicesOf } from './choices';
 import { withoutCrowds } from './crowds';
 import { privateFiles, type PrivateFile } from './private-files';
@@ -55,7 +55,7 @@ export interface Gathered {
   work: WorkToCopy;
   extra: PrivateFile[];
   survey: Survey;
-  choices: Choices;
+  choices: CopyChoices;
   lookedAt: number;
   /** The most that the local copy holds, and the most that the destination takes of it. */
   maxSize: number;

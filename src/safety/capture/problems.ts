@@ -1,15 +1,15 @@
 // Why a file is not in a copy as it is now.
-import type { Problem } from '../../rescue/pack/copy-file';
+import type { FileProblem } from '../../rescue/pack/copy-file';
 
-export const CHANGING: Problem = { kind: 'changed', predicate: 'is still being written' };
-export const NO_ROOM: Problem = {
+export const CHANGING: FileProblem = { kind: 'changed', predicate: 'is still being written' };
+export const NO_ROOM: FileProblem = {
   kind: 'no-room',
   predicate: 'does not fit into the room that is left for copies',
 };
-export const WAITING: Problem = { kind: 'waiting', predicate: 'is large, and waits for its turn' };
+export const WAITING: FileProblem = { kind: 'waiting', predicate: 'is large, and waits for its turn' };
 
 /** The same, for a file whose version of `copiedAt` stands in. */
-export function asOlderVersion({ kind, predicate }: Problem, copiedAt: number): Problem {
+export function asOlderVersion({ kind, predicate }: FileProblem, copiedAt: number): FileProblem {
   const since = new Date(copiedAt).toISOString().replace(/\.\d+/, '');
   return {
     kind,

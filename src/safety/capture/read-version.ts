@@ -1,7 +1,7 @@
 // Reads one version of a file into pieces, and tells whether it held still meanwhile.
 import type { Stats } from 'node:fs';
 import { open, type FileHandle } from 'node:fs/promises';
-import { statsOf, type Opened, type Source } from '../../rescue/pack/copy-file';
+import { statsOf, type Opened, type FileSource } from '../../rescue/pack/copy-file';
 import { toFault } from '../../system/fault';
 import { stampOf } from '../../system/stamp';
 import { readableOf, startsAs, type PieceWriter, type Readable, type StoredContent } from '../store/content';
@@ -26,25 +26,25 @@ function trustedStamp(stats: Stats, readAt: number): string | undefined {
 }
 
 /** Whether a file is an earlier version with more at its end, as a log is. */
-export async function onlyGrew(source: Source, size: number, earlier: StoredContent): Promise<boolean> {
+export async function onlyGrew(source: FileSource, size: number, earlier: StoredContent): Promise<boolean> {
   if (size <= earlier.size) return false;
   const compare = (file: FileHandle) =>
     startsAs(readableFile(file, size), earlier).finally(() => file.close());
   return (await open(source.path).then(compare).catch(toFault)) === true;
 }
 
-export interface Version extends StoredContent, Pick<Entry, 'mode' | 'stamp'> {
+export interface StoredVersion extends StoredContent, Pick<Entry, 'mode' | 'stamp'> {
   /** It changed while it was read, other than by growing, so this may be a version that it never had. */
   isTorn: boolean;
 }
 
 export async function readVersion(
-  source: Source,
+  source: FileSource,
   { stats, file, link, content = Buffer.from(link ?? '') }: Opened,
   pieces: PieceWriter,
   earlier: Entry | undefined,
   signal?: AbortSignal,
-): Promise<Version> {
+): Promise<StoredVersion> {
   const readAt = Date.now();
   const stored = await pieces.add(
     file ? readableFile(file, stats.size) : readableOf(content),

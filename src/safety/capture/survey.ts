@@ -1,7 +1,7 @@
 // Decides, before anything is read, which files a copy reads now, and which keep their last copied version.
 import { lstatSync, type Stats } from 'node:fs';
 import type { ChangedFile, Site } from '../../at-risk/model';
-import { statsOf, type Problem, type Source } from '../../rescue/pack/copy-file';
+import { statsOf, type FileProblem, type FileSource } from '../../rescue/pack/copy-file';
 import { claimOf, claimsOver, sourceOf, type Claim } from '../../rescue/pack/files';
 import type { Place } from '../../place/place';
 import { attemptOr } from '../../system/fault';
@@ -23,12 +23,12 @@ const RESTLESS_MS = 10 * 60_000;
 export const PRIVATE_PACE_MS = 60_000;
 /** A tool does not wait for a larger file than this. */
 const LARGEST_BEFORE_A_TOOL = 50e6;
-const READ_LATELY: Problem = { kind: 'note', predicate: 'was read a moment ago' };
+const READ_LATELY: FileProblem = { kind: 'note', predicate: 'was read a moment ago' };
 
 /** A file whose content the series may lack. `cost` is an estimate of the new bytes. */
 export interface ChangedContent extends Claim {
   path: string;
-  source: Source;
+  source: FileSource;
   stats: Stats;
   earlier?: Entry;
   hasOnlyGrown: boolean;
@@ -42,7 +42,7 @@ export interface Survey {
   /** The stored versions of the files that have not changed. */
   unchanged: Map<ChangedFile, Entry>;
   /** By their paths in the copy, the files that are not read, and why. */
-  heldBack: Map<string, Problem>;
+  heldBack: Map<string, FileProblem>;
   /** The large files that are stored in a turn of their own. */
   waiting: ChangedContent[];
 }
@@ -137,7 +137,7 @@ export async function surveyFiles(ledger: Ledger, request: SurveyRequest): Promi
   let left = await lookAtFiles(survey, request);
   const units = groupBy(left, ({ unit }) => unit);
   // A database and its log are of use only in versions that belong together.
-  const holdBack = (files: readonly ChangedContent[], problem: Problem) => {
+  const holdBack = (files: readonly ChangedContent[], problem: FileProblem) => {
     for (const { path } of files.flatMap(({ unit }) => units.get(unit) ?? []))
       survey.heldBack.set(path, problem);
     left = left.filter(({ path }) => !survey.heldBack.has(path));

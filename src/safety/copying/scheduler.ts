@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { errorMessage } from '../../system/fault';
-import { Pacer, type Pace } from '../../system/pacer';
+import { type Pace } from '../../system/pacer';
 import type { Captured } from '../capture/add-to-history';
 import type { CopyInputs } from '../capture/gather';
-import type { Sent } from '../mirror/delivery';
-import type { GiveWay } from '../store/large-files';
+import type { Sent } from '../mirror/round';
 import { INLINE_BYTES, type Copier, type CopyOutcome } from './copier';
+import { LargeFiles, Retried } from './retried-job';
 
 /** Resting ten times as long as a copy took keeps endless edits to about a tenth of a core. */
 const COPY_PACE: Pace = {
@@ -15,12 +14,8 @@ const COPY_PACE: Pace = {
   maxRestMs: 30_000,
   oftenWaits: true,
 };
-/** A file that never stops growing must not keep the disk busy. */
-const LARGE_FILE_PACE: Pace = { settleMs: 0, minRestMs: 1000, restFactor: 4, maxRestMs: 5 * 60_000 };
 /** Each capture asks for one send, so sending needs no rest of its own. */
 const SEND_PACE: Pace = { settleMs: 0, minRestMs: 0, restFactor: 0 };
-const FIRST_RETRY_MS = 2000;
-const LONGEST_RETRY_MS = 60_000;
 const SLOW_AFTER_MS = 15_000;
 /** A sweep finds what no event reported: a change to the work, or a destination that was unmounted or emptied. */
 export const SWEEP_MS = { inWindow: 55_000, withEvents: 60_000, withoutEvents: 2000 };
@@ -52,68 +47,10 @@ export interface SchedulerOptions {
 }
 
 /** A look at the work, with how many changes had been reported when it began. */
-interface Look {
+interface LastCapture {
   captured: Captured;
   inputs: CopyInputs;
   changes: number;
-}
-
-/** A job that is run again after a failure, each time after a longer wait. */
-class Retried {
-  /** Why its last run failed. */
-  problem?: string;
-  readonly pacer: Pacer;
-  private waitMs = 0;
-  private timer?: NodeJS.Timeout;
-  private isDisposed = false;
-
-  constructor(job: () => Promise<void>, pace: Pace, onEnd: () => void) {
-    const run = async () => {
-      clearTimeout(this.timer);
-      try {
-        await job();
-        [this.problem, this.waitMs] = [undefined, 0];
-      } catch (error) {
-        this.problem = errorMessage(error);
-        this.after((this.waitMs = Math.min(LONGEST_RETRY_MS, this.waitMs * 2 || FIRST_RETRY_MS)));
-      }
-      onEnd();
-    };
-    this.pacer = new Pacer(run, pace);
-  }
-
-  after(ms: number): void {
-    clearTimeout(this.timer);
-    if (!this.isDisposed) this.timer = setTimeout(() => this.pacer.request(), ms);
-  }
-
-  dispose(): void {
-    this.isDisposed = true;
-    clearTimeout(this.timer);
-    this.pacer.dispose();
-  }
-}
-
-/** Stores the large files that a round left, while later rounds go on. */
-class LargeFiles extends Retried {
-  private waiting?: (giveWay?: GiveWay) => Promise<void>;
-
-  constructor(rounds: Retried, onEnd: () => void) {
-    const store = async () => {
-      const { waiting } = this;
-      this.waiting = undefined;
-      if (!waiting) return;
-      await waiting(() => rounds.pacer.afterRun()).finally(() => rounds.pacer.request());
-      // A round that ran meanwhile asked for the very files that are stored now.
-      this.waiting = undefined;
-    };
-    super(store, LARGE_FILE_PACE, onEnd);
-  }
-
-  take(waiting: LargeFiles['waiting']): void {
-    this.waiting = waiting;
-    if (waiting && !this.problem) this.pacer.request();
-  }
 }
 
 /** Decides when to copy, for the editor and for the command alike. Capturing and sending never wait for one another. */
@@ -124,7 +61,7 @@ export class CopyScheduler {
 
   private openedAt = -Infinity;
   private changes = 0;
-  private looked?: Look;
+  private looked?: LastCapture;
   /** Set while the destination holds what that look found. */
   private outcome?: CopyOutcome;
   private dueAt?: number;
@@ -274,7 +211,7 @@ export class CopyScheduler {
     const [earlier, copier] = [this.copier, await this.openCopier()];
     if (!isDeepStrictEqual(earlier?.copies.identity.series, copier.copies.identity.series))
       await this.captures.pacer.runNow();
-    const looked = this.looked as Look;
+    const looked = this.looked as LastCapture;
     const { deadline } = copier.copies.options.place;
     const untilLastMinutes =
       (deadline === null ? Infinity : Date.parse(deadline) - Date.now()) - BEFORE_DEADLINE_MS;
@@ -290,9 +227,9 @@ export class CopyScheduler {
     else if (looked !== this.looked) this.sends.pacer.request();
   }
 
-  private accept(looked: Look, sent: Sent, copier: Copier): void {
+  private accept(looked: LastCapture, sent: Sent, copier: Copier): void {
     const outcome = copier.outcomeOf(looked.captured, sent);
-    const { captured, inputs } = this.looked as Look;
+    const { captured, inputs } = this.looked as LastCapture;
     // What the user is told once is not said again by a later round for the same look.
     Object.assign(looked.captured, { bytes: undefined, notices: [] });
     inputs.isChosenAgain = false;

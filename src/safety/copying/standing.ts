@@ -14,14 +14,14 @@ import { changedPaths } from '../steps/changes';
 import { recordsIn, wholeLastCopy, type Ledger } from '../store/ledger';
 import { holdsWork, type Entry } from '../store/record';
 
-export interface Standing extends Pick<CopiesStatus, 'uncovered' | 'ignored' | 'problems'> {
+export interface CheckoutStanding extends Pick<CopiesStatus, 'uncovered' | 'ignored' | 'problems'> {
   /** When the destination's newest copy was made. */
   copiedAt?: number;
   /** The folders of the repository's work trees. */
   worktrees: readonly string[];
 }
 
-export async function standingWithoutCopies(top: string, options: ScanOptions): Promise<Standing> {
+export async function standingWithoutCopies(top: string, options: ScanOptions): Promise<CheckoutStanding> {
   const look = { ...options, ownWorktreeOnly: true };
   const { count, scan } = assessExposure(await scanAtRisk([top], look), options.place);
   return {
@@ -48,7 +48,7 @@ function ledgerAtDestination(copies: CheckoutCopies): Promise<Ledger> {
 }
 
 /** `scope` is the folder in the checkout that counts, where that is not all of it. */
-export async function standingOf(copies: CheckoutCopies, scope = ''): Promise<Standing> {
+export async function standingOf(copies: CheckoutCopies, scope = ''): Promise<CheckoutStanding> {
   const { destination, destinationFolder, identity, options, isMirrored } = copies;
   const [here, there] = [await copies.writerIn(copies.local).peek(), await ledgerAtDestination(copies)];
   const inputs = { include: here.last?.summary.choices?.include };

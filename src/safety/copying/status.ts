@@ -12,24 +12,24 @@ import { waitingWork } from '../history/offers';
 import { describeRow } from '../history/rows';
 import { requireMaySend } from '../mirror/requirements';
 import { bytesIn } from '../store/room';
-import { isNotMadeYet, standingOf, standingWithoutCopies, type Standing } from './standing';
+import { isNotMadeYet, standingOf, standingWithoutCopies, type CheckoutStanding } from './standing';
 
 const WORKTREES_AT_ONCE = 4;
 
 /** A project's work is safe if its own copies hold it, or those of a folder around it. */
-async function bestStanding(copies: CheckoutCopies, isNamed: boolean): Promise<Standing> {
+async function bestStanding(copies: CheckoutCopies, isNamed: boolean): Promise<CheckoutStanding> {
   if (!copies.address) return standingWithoutCopies(copies.identity.top, copies.options);
-  let first: Standing | undefined;
+  let first: CheckoutStanding | undefined;
   for (const one of (await Histories.around(copies, { isAlone: isNamed })).all) {
     const standing = one.copies.address && (await standingOf(one.copies, one.scope));
     if (standing?.uncovered.length === 0) return standing;
     first ??= standing;
   }
-  return first as Standing;
+  return first as CheckoutStanding;
 }
 
 /** The main checkout answers for the linked worktrees outside it too. */
-async function withWorktrees(copies: CheckoutCopies, isNamed: boolean): Promise<Standing> {
+async function withWorktrees(copies: CheckoutCopies, isNamed: boolean): Promise<CheckoutStanding> {
   const { top, isLinkedWorktree } = copies.identity;
   const own = await bestStanding(copies, isNamed);
   const paths = isLinkedWorktree

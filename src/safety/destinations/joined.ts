@@ -2,10 +2,10 @@
 import type { Destination, Files, ListedFile } from './destination';
 
 /** What a vault needs in order to read. */
-export type Source = Pick<Destination, 'get'>;
+export type PartSource = Pick<Destination, 'get'>;
 
 /** Each call of a destination can start a program, so the reads that are asked for during one call share the next. */
-export function withSharedCalls(source: Source): Source {
+export function withSharedCalls(source: PartSource): PartSource {
   let running: Promise<unknown> = Promise.resolve();
   let next: { names: Set<string>; files: Promise<Files> } | undefined;
   const queue = () => {
@@ -26,9 +26,13 @@ export function withSharedCalls(source: Source): Source {
 }
 
 /** Gives a file from the local history where `listed` says that it is there, and else from the destination. */
-export function joinedSource(local: Source, destination: Source, listed: readonly ListedFile[]): Source {
+export function joinedSource(
+  local: PartSource,
+  destination: PartSource,
+  listed: readonly ListedFile[],
+): PartSource {
   const here = new Set(listed.flatMap(({ name, isLocal }) => (isLocal ? [name] : [])));
-  const from = async (source: Source, names: string[]) => (names.length > 0 ? source.get(names) : []);
+  const from = async (source: PartSource, names: string[]) => (names.length > 0 ? source.get(names) : []);
   return {
     get: async (names) =>
       new Map([

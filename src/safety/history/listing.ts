@@ -4,7 +4,7 @@ import { DamagedRescue } from '../../rescue/manifest';
 import { withRescue, type OpenedRescue, type OpenRequest } from '../../rescue/restore/open';
 import type { CheckoutCopies } from '../checkout/copies';
 import type { ListedFile } from '../destinations/destination';
-import { joinedSource, withSharedCalls, type Source } from '../destinations/joined';
+import { joinedSource, withSharedCalls, type PartSource } from '../destinations/joined';
 import { assemble, type Assembled, type AssembleRequest } from '../store/assemble';
 import { catalogOf, type ListedSeries } from '../store/catalog';
 import { canOpen } from '../store/key';
@@ -62,7 +62,7 @@ export class Listing {
   readonly series: readonly ListedSeries[];
   /** The folder in the checkout that the user is in, where that is a project of its own. Empty for all of it. */
   scope = '';
-  private readonly source: Source;
+  private readonly source: PartSource;
   private readonly readers = new Map<ListedSeries, SeriesReader>();
 
   /** `failure` says why the destination is not among the places that were listed. */

@@ -8,7 +8,7 @@ import { stagedEntries } from '../../rescue/restore/versions';
 import { bytes, pathIn, toBytes, toText, type Bytes } from '../../system/bytes';
 import { Fault, attemptOr } from '../../system/fault';
 import type { Step } from '../steps/step';
-import type { Head } from '../store/record';
+import type { SiteHead } from '../store/record';
 
 export interface SiteRequest {
   site: RescuedSite;
@@ -22,7 +22,7 @@ export interface SiteRequest {
   /** The branches, tags and stashes to bring back. */
   tips: Step['tips'];
   /** HEAD as the step left it, if the step moved it. */
-  leftAt?: Head;
+  leftAt?: SiteHead;
   /** Its `.git` went in the step. */
   isGone: boolean;
   /** Whether the copy lists a file, as changed or as deleted. */

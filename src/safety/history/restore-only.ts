@@ -8,7 +8,8 @@ import { isAmong, pathOnDisk, shownPath } from '../checkout/paths';
 import { asStep, copyFirst } from './as-step';
 import { editorsIn } from './compare';
 import type { Copy, Listing, OpenedCopy } from './listing';
-import { describeFiles, takeBack } from './take-back';
+import { takeBack } from './take-back';
+import { describeFiles } from './take-back-result';
 import { placeSites, versionsIn } from './versions';
 
 export interface OnlyRequest {

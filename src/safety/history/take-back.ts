@@ -5,7 +5,6 @@ import { basename, join } from 'node:path';
 import { companionsOf, databaseOf } from '../../at-risk/databases';
 import { Checkout } from '../../rescue/restore/checkout';
 import type { RescuedSite } from '../../rescue/restore/contents';
-import { shortName } from '../../rescue/restore/plan-refs';
 import { Refusal } from '../../rescue/restore/refusal';
 import { restorePart } from '../../rescue/restore/restore';
 import type { SiteOutcome } from '../../rescue/restore/run';
@@ -17,14 +16,15 @@ import { groupBy } from '../../system/lists';
 import { isInside } from '../../system/paths';
 import { dataFolder } from '../../system/state-folder';
 import { decodeName } from '../../rescue/manifest';
-import { pathInCopy, pathOnDisk, shownPath } from '../checkout/paths';
+import { pathInCopy, pathOnDisk } from '../checkout/paths';
 import type { Step } from '../steps/step';
 import type { Before } from './as-step';
 import type { Comparison } from './compare';
-import { Listing, madeAt, type Copy, type OpenedCopy } from './listing';
+import { Listing, type Copy, type OpenedCopy } from './listing';
 import { narrowSite, quitOperation, type SiteRequest } from './narrow-site';
 import { freeWorktree } from './restore-worktree';
 import { placeSites, versionAt, type PlacedSite } from './versions';
+import { addOutcome, Done, nothingDone } from './take-back-result';
 
 export interface TakeBack extends Pick<Step, 'tips' | 'heads'> {
   listing: Listing;
@@ -42,19 +42,6 @@ export interface TakeBack extends Pick<Step, 'tips' | 'heads'> {
   before: Before;
   dryRun?: boolean;
 }
-
-export type Done = Omit<FilesResult, 'outcome' | 'copy' | 'createdAt'>;
-
-export const nothingDone = (): Done => ({
-  restored: [],
-  replaced: [],
-  deleted: [],
-  refs: [],
-  renamed: [],
-  left: [],
-  unsaved: [],
-  warnings: [],
-});
 
 type CurrentSite = (placed: PlacedSite) => Promise<RescuedSite>;
 
@@ -106,44 +93,6 @@ function nameIn({ folder }: PlacedSite, top: string, path: string): Bytes {
   if (isInside(top, folder))
     return decodeName(path.slice(folder === top ? 0 : pathInCopy(top, folder).length + 1));
   return relativeBytes(folder, pathOnDisk(top, path).toString());
-}
-
-function describeRefs({ refs, target }: SiteOutcome, tips: Step['tips']): string[] {
-  if (!refs) return target.site.part?.movesHead ? [`the repository in ${target.folder}`] : [];
-  const subjectOf = (id: string) => tips.find((tip) => tip.id === id)?.subject;
-  const named = (id: string) => (subjectOf(id) ? `commit "${subjectOf(id)}"` : `commit ${id.slice(0, 7)}`);
-  const { from, to, updates, stashes } = refs;
-  const moved = [...updates].filter(([name]) => !name.startsWith('refs/rescued/'));
-  const isSwitch =
-    from.commit !== null && (from.branch !== to.branch || (!to.branch && from.commit !== to.commit));
-  return [
-    ...(from.commit === null && to.commit !== null ? [`the repository in ${target.folder}`] : []),
-    ...moved.map(([name, { id }]) => `${named(id)} on ${shortName(name)}`),
-    ...stashes.map(({ message }) => `stash "${message}"`),
-    ...(isSwitch && !moved.some(([name]) => name === to.branch)
-      ? [`the checkout of ${to.branch ? shortName(to.branch) : named(to.commit ?? '')}`]
-      : []),
-  ];
-}
-
-function addOutcome(done: Done, outcome: SiteOutcome, { pathOf }: PlacedSite, tips: Step['tips']): void {
-  const { files, refs, warnings = [], target } = outcome;
-  const shown = (name: Bytes) => shownPath(pathOf(name));
-  const removed = new Set(files.removals);
-  for (const step of files.steps.filter(({ path }) => target.site.part?.wants(path))) {
-    const { path, content, onDisk, index } = step;
-    const placedAt = onDisk === 'same' ? undefined : files.names.get(path);
-    const isRestaged = onDisk === 'same' && (index === 'differs' || files.modeChanges.includes(step));
-    if (placedAt !== undefined && placedAt !== path)
-      done.renamed.push({ from: shown(path), to: shown(placedAt) });
-    else if (placedAt !== undefined || isRestaged) done.restored.push(shown(path));
-    else if (!content && removed.has(path)) done.deleted.push(shown(path));
-    else if (!content && onDisk === 'own') done.left.push(shown(path));
-    if (placedAt === path && removed.has(path)) done.replaced.push(shown(path));
-  }
-  done.refs.push(...describeRefs(outcome, tips));
-  done.warnings.push(...(refs?.warnings ?? []), ...warnings);
-  for (const { to } of refs?.renamed ?? []) if (to.startsWith('refs/rescued/')) (done.keptAs ??= []).push(to);
 }
 
 async function restoreSite(request: TakeBack, asked: SiteRequest, worktreeOf?: string): Promise<SiteOutcome> {
@@ -241,12 +190,4 @@ export async function takeBack(request: TakeBack, sites: readonly PlacedSite[]):
   if (before.problem !== undefined && done.renamed.length > 0)
     done.warnings.unshift(`No copy could be made first, so no work is replaced: ${before.problem}`);
   return { ...done, unsaved: await keepEditors(request) };
-}
-
-export function describeFiles(copy: Copy, done: Done, dryRun?: boolean): FilesResult {
-  const hasChanged = [done.restored, done.renamed, done.unsaved, done.refs, done.deleted].some(
-    ({ length }) => length > 0,
-  );
-  const outcome = !hasChanged ? 'already-there' : dryRun ? 'planned' : 'restored';
-  return { outcome, copy: copy.name, createdAt: new Date(madeAt(copy)).toISOString(), ...done };
 }

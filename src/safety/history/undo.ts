@@ -1,89 +1,37 @@
 // Takes back a loss or a step, and leaves later work alone.
 import type { UndoResult } from '../../results';
-import type { CopyInputs } from '../capture/gather';
-import type { CheckoutCopies } from '../checkout/copies';
 import { isAmong } from '../checkout/paths';
 import { changesAnything, latestHeads, NO_STEP, type Step } from '../steps/step';
-import { copyName, shortId } from '../store/names';
+import { shortId } from '../store/names';
 import { pinId } from '../store/new-copy';
 import { NOTHING_LOST, type Loss } from '../store/record';
-import { asStep, copyFirst, type Before } from './as-step';
+import { asStep, copyFirst } from './as-step';
 import { editorsIn } from './compare';
 import type { Histories } from './histories';
-import { Listing, type Copy, type OpenedCopy } from './listing';
-import {
-  describeLoss,
-  isSameLoss,
-  lossesIn,
-  lossToUndo,
-  lostIn,
-  unseenStep,
-  type ListedLoss,
-  type Unseen,
-} from './open-losses';
+import { type Copy, type OpenedCopy } from './listing';
+import { describeLoss, isSameLoss, lossesIn, lossToUndo, type ListedLoss } from './open-losses';
 import { restoreWorktree } from './restore-worktree';
-import { describeFiles, takeBack, type Done } from './take-back';
+import { takeBack } from './take-back';
+import { type Done } from './take-back-result';
+import { describeFiles } from './take-back-result';
+import {
+  Findings,
+  findNamed,
+  isTwin,
+  lastStepIn,
+  lookAround,
+  openIn,
+  stepAfter,
+  UndoRequest,
+  type LastStep,
+} from './undo-search';
 import { placeSites } from './versions';
-
-/** Two copiers that both cover a file see its loss within this time of one another. */
-const TWINS_WITHIN_MS = 60_000;
-
-export interface UndoRequest {
-  /** The copy from before the step. The last loss is taken where none is named. */
-  name?: string;
-  /** Takes back only what a loss took, as with no name, and not the ordinary edits of the same step. */
-  isLossAlone?: boolean;
-  dryRun?: boolean;
-  unsaved?: CopyInputs['unsaved'];
-}
 
 /** There is no loss. `lastStep` is the copy from before the last step, if there was one. */
 export class NothingToUndo extends Error {
-  constructor(readonly lastStep?: { name: string; step: Step }) {
+  constructor(readonly lastStep?: LastStep) {
     super('There is no loss to undo');
   }
-}
-
-interface Look {
-  listing: Listing;
-  before: Before;
-  unseen: Unseen;
-  losses: ListedLoss[];
-}
-
-/** `isFresh` says that the listing has a copy of the files as they are. Otherwise they are compared with its newest. */
-async function lookInto(listing: Listing, before: Before, request: UndoRequest): Promise<Look> {
-  const isFresh = before.name !== undefined && (await listing.find(before.name)) !== undefined;
-  const isKnownHere = listing.folderSeries.some(({ parts }) => parts.some(({ listed }) => listed.isLocal));
-  const unseen =
-    isFresh && isKnownHere ? { steps: new Map<number, Step>() } : await unseenStep(listing, request.unsaved);
-  const known = (await lossesIn(listing)).filter((one) => !isSameLoss(one, unseen.loss));
-  return { listing, before, unseen, losses: [...(unseen.loss ? [unseen.loss] : []), ...known] };
-}
-
-async function stepAfter(
-  { listing, unseen }: Look,
-  { series, time }: Pick<Copy, 'series' | 'time'>,
-): Promise<Step | undefined> {
-  const fresh = unseen.series === series ? unseen.steps.get(time) : undefined;
-  return (
-    fresh ??
-    (listing.isLocked(series)
-      ? undefined
-      : (await listing.readerOf(series).readSteps(new Set([time]))).get(time))
-  );
-}
-
-async function lastStepIn(looks: readonly Look[]): Promise<NothingToUndo['lastStep']> {
-  const found: { time: number; name: string; step: Step }[] = [];
-  for (const { listing, unseen } of looks)
-    for (const series of listing.folderSeries.slice(0, 2))
-      for (const [time, step] of new Map([
-        ...(await listing.readerOf(series).readSteps()),
-        ...(unseen.series === series ? unseen.steps : []),
-      ]))
-        if (changesAnything(step)) found.push({ time, step, name: copyName(series.id, time) });
-  return found.sort((a, b) => b.time - a.time)[0];
 }
 
 /** The rest of a step goes back with its loss only if a command or a restore made both. */
@@ -107,7 +55,7 @@ function headsAfter(
 }
 
 async function bringBack(
-  look: Look,
+  look: Findings,
   copy: Copy,
   step: Step,
   taken: Loss | undefined,
@@ -162,56 +110,11 @@ export async function markUndone({ listing, series, time, loss }: ListedLoss): P
   await vault.put([await vault.seal('undone', id, '')]).catch(() => undefined);
 }
 
-/** One loss that both a project's own history and that of a folder around it have seen. */
-function isTwin(one: ListedLoss, other: ListedLoss): boolean {
-  const isOtherFolder = one.listing.copies.identity.top !== other.listing.copies.identity.top;
-  const namesOf = (found: ListedLoss) =>
-    lostIn(found).map((name) =>
-      found.listing.scope && name.startsWith(`${found.listing.scope}/`)
-        ? name.slice(found.listing.scope.length + 1)
-        : name,
-    );
-  return (
-    isOtherFolder &&
-    Math.abs(one.loss.at - other.loss.at) < TWINS_WITHIN_MS &&
-    namesOf(one).join() === namesOf(other).join()
-  );
-}
-
-const openIn = (looks: readonly Look[]) =>
-  looks
-    .flatMap(({ losses }) => losses.filter(({ isUndone }) => !isUndone))
-    .sort((a, b) => (a.listing === b.listing ? 0 : b.loss.at - a.loss.at));
-
-async function findNamed(
-  looks: readonly Look[],
-  name: string,
-): Promise<{ look: Look; copy: Copy } | undefined> {
-  for (const look of looks) {
-    const copy = await look.listing.find(name.trim());
-    if (copy && (look.listing.isOfThisFolder(copy.series) || look === looks.at(-1))) return { look, copy };
-  }
-  return undefined;
-}
-
-/** The local history mostly has all that is needed, and only otherwise is the destination waited for. */
-async function lookAround(histories: Histories, request: UndoRequest): Promise<Look[]> {
-  const { name, dryRun, unsaved } = request;
-  const befores = new Map<CheckoutCopies, Before>();
-  for (const { copies } of histories.all)
-    befores.set(copies, dryRun || copies.localSeries.length === 0 ? {} : await copyFirst(copies, unsaved));
-  const look = (listings: readonly Listing[]) =>
-    Promise.all(listings.map((listing) => lookInto(listing, befores.get(listing.copies) ?? {}, request)));
-  const here = await look(await histories.listHere());
-  const isEnough = name === undefined ? openIn(here).length > 0 : (await findNamed(here, name)) !== undefined;
-  return isEnough || !histories.hasMore ? here : look(await histories.list());
-}
-
 export async function undo(histories: Histories, request: UndoRequest): Promise<UndoResult> {
   const { name, dryRun, unsaved, isLossAlone } = request;
   const looks = await lookAround(histories, request);
   const open = openIn(looks);
-  const first = looks[0] as Look;
+  const first = looks[0] as Findings;
   const named =
     name === undefined
       ? undefined
@@ -238,7 +141,7 @@ export async function undo(histories: Histories, request: UndoRequest): Promise<
   const { copies } = found.listing;
   const before = dryRun || found.before.name !== undefined ? found.before : await copyFirst(copies, unsaved);
   // A local copy may have large files only at the destination, and may itself be damaged.
-  const bring = async (look: Look) =>
+  const bring = async (look: Findings) =>
     bringBack({ ...look, before }, await look.listing.require(copy.name), step, taken?.loss, request);
   const lacksFiles = histories.hasMore && !(await found.listing.hasAllOf(copy));
   const wider = lacksFiles

@@ -1,7 +1,6 @@
 // One round of sending for one series, made while its ledger for that destination is locked.
 import { isDeepStrictEqual } from 'node:util';
 import { DamagedRescue } from '../../rescue/manifest';
-import type { WorkCounts } from '../../results';
 import type { Warning } from '../../system/warning';
 import { isWithinChoices } from '../capture/choices';
 import type { CheckoutCopies } from '../checkout/copies';
@@ -11,64 +10,23 @@ import { joinedSource } from '../destinations/joined';
 import { changedPaths } from '../steps/changes';
 import { pinOn } from '../steps/losses';
 import type { PieceWriter } from '../store/content';
-import { storeLargeFiles, type GiveWay } from '../store/large-files';
+import { storeLargeFiles } from '../store/large-files';
 import { isWithin, partsIn, recordsIn, wholeLastCopy, type LastCopy, type Ledger } from '../store/ledger';
 import { isRecord, type PartName, type SeriesName } from '../store/names';
 import type { SeriesChange } from '../store/new-copy';
 import { readWholeRecord } from '../store/rebuild-ledger';
-import { holdsWork, type Choices, type Entry, type Loss } from '../store/record';
+import { holdsWork, type Entry } from '../store/record';
 import { bytesIn, type Room } from '../store/room';
 import { SeriesReader, whenDamaged, type StoredRecord } from '../store/series-reader';
 import { NotKept, type SeriesWriter } from '../store/series-writer';
-import { dueMarks, hasNews, type MirrorMark, type Progress } from './mark';
-import { planOutgoing } from './outgoing';
+import { dueMarks, hasNews, type MirrorMark, type SentSoFar } from './mark';
+import { planOutgoing, publicLoss } from './outgoing';
 import { requireCheckoutsKey } from './requirements';
 import { prepareCopy, sendContent, type LocalCopy } from './send-copy';
+import { SendRequest, Sent, SeriesTaken } from './round';
 
 /** A series that was listed this recently is listed again after the next write, in place of before it. */
 const CHECK_LASTS_MS = 30_000;
-
-export interface SendRequest {
-  /** What the destination may have. A copy whose writer was asked for more is not sent. */
-  choices: Choices;
-  maxSize: number;
-  inlineBytes: number;
-  /** It does not wait for a paced destination's turn. */
-  isUrgent?: boolean;
-  /** Nothing says that the work has changed, so a destination that was listed lately is left alone. */
-  isSweep?: boolean;
-  /** The user has just chosen the destination, so it may start afresh. */
-  isChosenAgain?: boolean;
-  /** What the work has lost since a copy that only the destination has, as after this machine lost its history. */
-  lossSince?: (last: LastCopy, reader: SeriesReader) => Promise<Loss | undefined>;
-}
-
-export interface Sent {
-  /** The time of the newest local copy that the destination is up to date with. */
-  time: number;
-  /** The time of the copy there that holds that work. Undefined where there is no work. */
-  heldAt?: number;
-  /** Set when this very round sent a copy. `bytes` is what it added to the destination. */
-  written?: { counts: WorkCounts; bytes: number };
-  /** What the destination's copy lacks beyond what the local one does. */
-  uncovered: Warning[];
-  notices: string[];
-  /** The copy waits for its turn or for the disk. Ask again after this many milliseconds. */
-  dueInMs?: number;
-  /** Sends the large files that wait for their turn. The round after that lists them. */
-  storeWaiting?: (giveWay?: GiveWay) => Promise<void>;
-}
-
-/** Another machine writes to this checkout's series. */
-export class SeriesTaken extends Error {}
-
-/** A loss as a destination may know it. Undefined if all that it took stays on this machine. */
-function publicLoss(loss: Loss, { entries }: LastCopy): Loss | undefined {
-  const sent = new Set(entries.flatMap(({ path, staysHere }) => (staysHere ? [] : [path])));
-  const files = Object.fromEntries(Object.entries(loss.files).filter(([path]) => sent.has(path)));
-  const isLeft = Object.keys(files).length + loss.tips.length + loss.editors.length > 0;
-  return isLeft ? { ...loss, files, worktrees: undefined } : undefined;
-}
 
 export class Delivery {
   private readonly writer: SeriesWriter;
@@ -173,7 +131,7 @@ export class Delivery {
   }
 
   /** Adds the copies, pins and marks that are due. Resolves to the files of the pins and marks that it has dealt with. */
-  private async addDue(progress: Progress, isFirstContact: boolean): Promise<string[]> {
+  private async addDue(progress: SentSoFar, isFirstContact: boolean): Promise<string[]> {
     const { change, ledger, request } = this;
     const reader = this.sourceReader();
     const marks = dueMarks(reader.parts, progress);

@@ -6,7 +6,7 @@ import { dataFolder } from '../../system/state-folder';
 import type { Env } from '../../system/variables';
 import { isRecord, seriesFolder, type PartName, type SeriesName } from '../store/names';
 
-export interface Progress {
+export interface SentSoFar {
   /** The time of the copy that was current when the destination was chosen. It gets no older one. */
   since: number;
   /** The time of the newest copy that has been dealt with. */
@@ -18,7 +18,7 @@ export interface Progress {
 export const hashOfLabel = (label: string): string => shortHash(label, 12);
 
 /** The pins and marks that a destination is still to get. */
-export function dueMarks(parts: readonly PartName[], { since, done }: Progress): PartName[] {
+export function dueMarks(parts: readonly PartName[], { since, done }: SentSoFar): PartName[] {
   const isAboutSentCopy = ({ kind, time }: PartName) =>
     (kind === 'pin' || kind === 'undone') && time >= since;
   return parts.filter(
@@ -26,7 +26,7 @@ export function dueMarks(parts: readonly PartName[], { since, done }: Progress):
   );
 }
 
-export const hasNews = (parts: readonly PartName[], progress: Progress): boolean =>
+export const hasNews = (parts: readonly PartName[], progress: SentSoFar): boolean =>
   parts.some((part) => isRecord(part) && part.time > progress.upTo) || dueMarks(parts, progress).length > 0;
 
 /** It lies beside the local history, since it says what must still be sent. */
@@ -38,11 +38,11 @@ export class MirrorMark {
   }
 
   /** Undefined where the destination has never been chosen for the series. */
-  read(): Progress | undefined {
-    return readJsonFile<Progress>(this.file);
+  read(): SentSoFar | undefined {
+    return readJsonFile<SentSoFar>(this.file);
   }
 
-  write(progress: Progress): void {
+  write(progress: SentSoFar): void {
     writeJsonFile(this.file, progress);
   }
 

@@ -9,7 +9,10 @@ import { DestinationFull } from '../destinations/destination';
 import { isWithin, type Ledger } from '../store/ledger';
 import { seriesFolder, type SeriesName } from '../store/names';
 import { NotKept, type SeriesWriter } from '../store/series-writer';
-import { Delivery, SeriesTaken, type SendRequest, type Sent } from './delivery';
+import { Delivery } from './delivery';
+import { SeriesTaken } from './round';
+import { type Sent } from './round';
+import { type SendRequest } from './round';
 import { hashOfLabel, hasNews, MirrorMark } from './mark';
 import { requireMaySend } from './requirements';
 

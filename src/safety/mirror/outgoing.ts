@@ -1,7 +1,7 @@
 // Decides what a destination gets of one local copy: nothing that stays on this machine, and no more than it has room for.
 import { databaseOf } from '../../at-risk/databases';
 import { costOf } from '../../rescue/pack/cost';
-import { TOO_BIG, type Problem } from '../../rescue/pack/copy-file';
+import { TOO_BIG, type FileProblem } from '../../rescue/pack/copy-file';
 import { claimsOver, type Claim } from '../../rescue/pack/files';
 import { groupBy, sumOf } from '../../system/lists';
 import { warningAbout, type Warning } from '../../system/warning';
@@ -9,9 +9,9 @@ import { asOlderVersion, NO_ROOM, WAITING } from '../capture/problems';
 import { pathOnDisk } from '../checkout/paths';
 import { isStoredIn, usablePieces, type LastCopy, type Ledger } from '../store/ledger';
 import { runFinder } from '../store/new-copy';
-import { hasSameDetails, isLargeFile, siteOf, type Entry } from '../store/record';
+import { hasSameDetails, isLargeFile, siteOf, type Entry, type Loss } from '../store/record';
 
-const UNASKED: Problem = { kind: 'carried', predicate: 'was not among the files to copy this time' };
+const UNASKED: FileProblem = { kind: 'carried', predicate: 'was not among the files to copy this time' };
 /** What a site's commits and staged versions consist of. They are of use only together. */
 const HISTORY_PART =
   /^repositories\/\d+\/(commits\.bundle|objects\.pack|refs|staged|only-in-index|intent-to-add|MERGE_\w+|lfs\/\w+)$/;
@@ -131,7 +131,7 @@ export async function planOutgoing(
     withoutHistory: new Set(),
     uncovered: [],
   };
-  const leaveOut = (entry: Entry, problem: Problem) => {
+  const leaveOut = (entry: Entry, problem: FileProblem) => {
     const older = entry.path === undefined ? undefined : sentVersionOf(entry);
     const name = entry.editor?.name ?? pathOnDisk(copy.summary.folder, entry.path ?? '').toString();
     const { kind, predicate } = older ? asOlderVersion(problem, older.copiedAt ?? copy.time) : problem;
@@ -159,4 +159,11 @@ export async function planOutgoing(
   for (const entry of waiting) leaveOut(entry, WAITING);
   const isHeldBack = new Set([...noRoom, ...waiting]);
   return { ...plan, waiting, due: plan.due.filter((entry) => !isHeldBack.has(entry)) };
+}
+/** A loss as a destination may know it. Undefined if all that it took stays on this machine. */
+export function publicLoss(loss: Loss, { entries }: LastCopy): Loss | undefined {
+  const sent = new Set(entries.flatMap(({ path, staysHere }) => (staysHere ? [] : [path])));
+  const files = Object.fromEntries(Object.entries(loss.files).filter(([path]) => sent.has(path)));
+  const isLeft = Object.keys(files).length + loss.tips.length + loss.editors.length > 0;
+  return isLeft ? { ...loss, files, worktrees: undefined } : undefined;
 }

@@ -8,14 +8,14 @@ import { stampOf } from '../../system/stamp';
 import { pathOnDisk, shownPath } from '../checkout/paths';
 import { repositoryOf } from '../checkout/top';
 import type { LastCopy, Positions } from '../store/ledger';
-import type { Entry, Head, Summary } from '../store/record';
+import type { Entry, SiteHead, Summary } from '../store/record';
 import type { Step } from './step';
 
 const MAX_CHANGED = 50;
 /** The reflog's words for the moves of HEAD that add to the work, as against those that can drop some. */
 const ADDS_WORK = /^(commit|pull|merge|cherry-pick|revert|am)\b/;
 
-type Files = Pick<LastCopy, 'entries' | 'deleted'>;
+type FileLists = Pick<LastCopy, 'entries' | 'deleted'>;
 
 export interface FileChange {
   path: string;
@@ -32,7 +32,7 @@ export interface FileChange {
 export interface Changes {
   files: FileChange[];
   tips: Step['tips'];
-  heads: { head: Head; at?: number; addsWork: boolean }[];
+  heads: { head: SiteHead; at?: number; addsWork: boolean }[];
 }
 
 /** One step asks for the same two lists many times, and each can hold tens of thousands of files. */
@@ -47,7 +47,7 @@ export function byPath(entries: readonly Entry[]): ReadonlyMap<string, Entry> {
   return found;
 }
 
-export function changedPaths(last: Files | undefined, next: Files): string[] {
+export function changedPaths(last: FileLists | undefined, next: FileLists): string[] {
   const [before, after] = [byPath(last?.entries ?? []), byPath(next.entries)];
   const [wasDeleted, isDeleted] = [new Set(last?.deleted), new Set(next.deleted)];
   const changed = new Set(next.deleted.filter((path) => !wasDeleted.has(path)));
@@ -62,14 +62,14 @@ export function changedPaths(last: Files | undefined, next: Files): string[] {
 
 /** What a summary says of the paths that differ from the copy before. */
 export function describeChange(
-  last: Files | undefined,
-  next: Files,
+  last: FileLists | undefined,
+  next: FileLists,
 ): Pick<Summary, 'changed' | 'changedCount'> {
   const changed = changedPaths(last, next);
   return { changed: changed.slice(0, MAX_CHANGED).map(shownPath), changedCount: changed.length };
 }
 
-function describeMove(top: string, head: Head): Changes['heads'][number] {
+function describeMove(top: string, head: SiteHead): Changes['heads'][number] {
   const gitDir = repositoryOf(join(pathOnDisk(top, head.site).toString(), '.'))?.gitDir ?? top;
   const log = join(gitDir, 'logs', 'HEAD');
   const tail = attemptOr(null, () => withFile(log, (file) => file.read(Math.max(0, file.size - 4096), 4096)));
@@ -91,7 +91,7 @@ function movedTips(last: Positions, next: Positions): Step['tips'] {
 export interface ChangesRequest {
   top: string;
   last: LastCopy;
-  next: Files & Positions;
+  next: FileLists & Positions;
   /** When the last copy's files were looked at. */
   since: number;
   /** By a file's real path, its stamp when the editor last saved it. */
@@ -100,7 +100,7 @@ export interface ChangesRequest {
 
 export function findChanges({ top, last, next, since, saved }: ChangesRequest): Changes {
   const [before, after] = [byPath(last.entries), byPath(next.entries)];
-  const isSameHead = (a: Head) =>
+  const isSameHead = (a: SiteHead) =>
     last.heads.some((b) => a.site === b.site && a.commit === b.commit && a.ref === b.ref);
   const heads = next.heads.filter(
     (head) => !isSameHead(head) && last.heads.some(({ site }) => site === head.site),

@@ -6,7 +6,9 @@ import type { Site } from '../../at-risk/model';
 import { inputLines, RepositoryGit } from '../../git/repository-git';
 import { bytes, joinBytes, pathIn, toBytes, toText, type Bytes } from '../../system/bytes';
 import { shortHash } from '../../system/file-hash';
-import { isMostlyTakenBack, keepsAddedLines, type Gone } from './losses';
+import { type Gone } from './losses';
+import { isMostlyTakenBack } from './vanished';
+import { keepsAddedLines } from './vanished';
 import type { Tip } from '../store/ledger';
 import { LARGE_FILE, type Entry } from '../store/record';
 
@@ -18,11 +20,11 @@ const MAX_COMPARED = 50;
 const MAX_TIPS_SEARCHED = 20;
 
 /** By a file's name, its blobs before the first and after the last of some commits. */
-type Changes = Map<Bytes, { before: string; after: string }>;
+type BlobChanges = Map<Bytes, { before: string; after: string }>;
 
 interface NewCommits {
   ids: string[];
-  changes: Changes;
+  changes: BlobChanges;
   /** The ids of the commits that they amend, and the subjects of those that a rebase made them from. */
   rewritten: Set<string>;
 }
@@ -216,8 +218,8 @@ export class SiteHistory {
   }
 
   /** What the commits, which come newest first, change against their first parents. */
-  private async changesOf(commits: readonly string[]): Promise<Changes> {
-    const changes: Changes = new Map();
+  private async changesOf(commits: readonly string[]): Promise<BlobChanges> {
+    const changes: BlobChanges = new Map();
     if (commits.length === 0) return changes;
     const pairs = await this.ask(['rev-list', '--no-walk=unsorted', '--parents', '--stdin'], commits);
     const input = inputLines(pairs.map((line) => line.split(' ').slice(0, 2).join(' ')));

@@ -3,7 +3,7 @@ import { rmSync, statSync } from 'node:fs';
 import { readJsonFile, writeJsonFile } from '../../system/json-file';
 import { stampOf } from '../../system/stamp';
 import { isRecord, type PartName } from './names';
-import type { Entry, Head, Loss, Summary } from './record';
+import type { Entry, SiteHead, Loss, Summary } from './record';
 
 /** A ledger of another version is learnt again. */
 const VERSION = 2;
@@ -29,7 +29,7 @@ export type Tip = Loss['tips'][number] & { isUnpushed: boolean; isOthers?: true 
 /** What a copy's description says beyond the rescue file that it stands for. */
 export interface Positions {
   tips: Tip[];
-  heads: Head[];
+  heads: SiteHead[];
   /** The tracked files that were deleted. */
   deleted: string[];
   /** The folders of the repository's other worktrees. */

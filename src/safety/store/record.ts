@@ -101,7 +101,7 @@ const SummarySchema = v.object({
 
 export type Summary = v.InferOutput<typeof SummarySchema>;
 
-export type Choices = NonNullable<Summary['choices']>;
+export type CopyChoices = NonNullable<Summary['choices']>;
 
 /** A branch, a tag, a stash or a detached HEAD. `site` is the repository's path from the checkout's top. */
 export const TipSchema = v.object({ site: v.string(), id: v.string(), ref: v.string(), subject: v.string() });
@@ -113,7 +113,7 @@ export const HeadSchema = v.object({
   ref: v.nullable(v.string()),
 });
 
-export type Head = v.InferOutput<typeof HeadSchema>;
+export type SiteHead = v.InferOutput<typeof HeadSchema>;
 
 const LossSchema = v.object({
   /** When it was noticed. */

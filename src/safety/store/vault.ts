@@ -4,7 +4,7 @@ import { deflateRawSync, gunzip, gunzipSync, gzip } from 'node:zlib';
 import { DamagedRescue } from '../../rescue/manifest';
 import { inBatches } from '../../system/lists';
 import type { Destination } from '../destinations/destination';
-import type { Source } from '../destinations/joined';
+import type { PartSource } from '../destinations/joined';
 import { canOpen, type Key } from './key';
 import {
   isEncrypted,
@@ -41,13 +41,13 @@ export class Vault {
     readonly destination: Destination,
     readonly series: SeriesName,
     private readonly key: Key | null,
-    private readonly source: Source = destination,
+    private readonly source: PartSource = destination,
   ) {
     this.folder = seriesFolder(series);
   }
 
   /** Another series in the same place. */
-  forSeries(series: SeriesName, source?: Source): Vault {
+  forSeries(series: SeriesName, source?: PartSource): Vault {
     return new Vault(this.destination, series, this.key, source);
   }
 
