@@ -8,7 +8,15 @@ import { ignoredSentence } from '../present/history';
 import { CheckoutCopies } from '../safety/checkout/copies';
 import type { Chosen, KnownFolder } from '../safety/checkout/known-folders';
 import { Presence } from '../safety/checkout/presence';
-import { choose, chosenFor, knownAddress, relativesOf, stopCopying } from '../safety/checkout/whereabouts';
+import {
+  choose,
+  chosenFor,
+  hookedCheckout,
+  isBeingCopied,
+  knownAddress,
+  relativesOf,
+  stopCopying,
+} from '../safety/checkout/whereabouts';
 import {
   clearStopRequest,
   copyInBackground,
@@ -60,12 +68,12 @@ async function chooseAddress(
   return { kind: 'folder', where };
 }
 
-/** The flags that were given with a destination stay with it until others are given. */
+/** The ignored files that were asked for stay with a destination until others are named. */
 function flagsFor({ values }: Call, checkout: LocatedFolder, address: DestinationAddress): Chosen['flags'] {
   const chosen = chosenFor(checkout);
-  const include = values['include-ignored'];
-  const earlier = isDeepStrictEqual(chosen?.address, address) ? chosen?.flags : undefined;
-  return include ? { ...earlier, include } : earlier;
+  const earlier = isDeepStrictEqual(chosen?.address, address) ? chosen?.flags?.include : undefined;
+  const include = values['include-ignored'] ?? earlier;
+  return include && { include };
 }
 
 async function runCopier({ top, folder }: LocatedFolder, io: Console): Promise<number> {
@@ -187,9 +195,12 @@ export async function stopCommand(call: Call, io: Console): Promise<number> {
   }
   print(io, 'No background copier was running here.');
   const address = knownAddress(checkout, options, true);
-  if (new Presence(folder, io.env).living().length === 0) stopCopying(folder, options, chosenFor(checkout));
-  if (!options.place.facts.declared.safetyCopies.to)
-    print(io, 'The hooks make no more copies here, until run-context start.');
+  // A mark on a folder such as home would turn the hooks off in every project below it.
+  if (hookedCheckout(checkout, options) !== undefined && !isBeingCopied(checkout, options)) {
+    stopCopying(folder, options, chosenFor(checkout));
+    if (!options.place.facts.declared.safetyCopies.to)
+      print(io, 'The hooks make no more copies here, until run-context start.');
+  }
   if (!address) return 0;
   // One that was killed made no last copy, so it is made here.
   const copier = new Copier(await CheckoutCopies.open(top, address, () => options), true);

@@ -21,6 +21,7 @@ import {
   ownFolders,
   partsIn,
   read,
+  whileWatching,
   writeSettled,
 } from '../support/safety';
 import { becomes } from '../support/wait';
@@ -62,6 +63,13 @@ describe('the hook with no set-up', () => {
     const kept = scratch();
     await onLaptop(laptop.repo, { ...laptop.env, ...configured({ safetyCopies: { to: kept } }) }).hook();
     assert.equal(copiesIn(kept).length, 1);
+  });
+
+  it('is not turned off by a stop in a folder around it that was never started', async () => {
+    const laptop = withEdit();
+    await laptop.at('..').run('stop');
+    await laptop.hook();
+    assert.equal(hasCopies(laptop), true);
   });
 
   it('captures nothing with requireKey and no key, or with an empty allow', async () => {
@@ -147,6 +155,7 @@ describe("a folder's history", () => {
       'cd .. && git clone -q widget.git new && rm -rf widget && mv new widget',
       '.',
     ],
+    'an empty folder took its place': ['cd .. && rm -rf widget && mkdir widget', '.'],
     'its owner changed': ['git config user.email other@example.invalid && git checkout -q .', '.'],
     'its remote moved': ['git remote set-url origin https://example.invalid/fork && git checkout -q .', '.'],
     'the state folder was deleted': ['git checkout -q .', '.', ({ env }) => env.XDG_STATE_HOME],
@@ -276,6 +285,20 @@ describe('a destination', () => {
     git.run(scratch(), 'clone', '-q', remote, repo);
     fs.renameSync(`${kept}-away`, kept);
     await copy();
+    assert.equal(await holds('precious'), true);
+  });
+
+  it("keeps to a watcher's --exclude for other writers too, which say so, until it is chosen again", async () => {
+    const { repo, env, hook, holds, run } = inSandbox();
+    write(repo, { 'private.txt': PRECIOUS });
+    await whileWatching({ repo, env }, () => undefined, ['--exclude', 'private.txt']);
+    await hook();
+    const { status, stdout } = await run('status');
+    assert.deepEqual(
+      [await holds('precious'), status, /private\.txt is not sent/.test(stdout)],
+      [false, 3, true],
+    );
+    for (const command of ['start', 'stop']) await run(command);
     assert.equal(await holds('precious'), true);
   });
 

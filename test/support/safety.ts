@@ -123,9 +123,9 @@ export function inSandbox(
 }
 
 /** Runs `--watch` in this process from its first copy on, until `action` is done. That gets the output so far. */
-export async function whileWatching({ repo, env }, action) {
+export async function whileWatching({ repo, env }, action, flags = []) {
   const abort = new AbortController();
-  const running = cliInProcess(['rescue', repo, '--watch'], { env, signal: abort.signal });
+  const running = cliInProcess(['rescue', repo, '--watch', ...flags], { env, signal: abort.signal });
   try {
     await becomes(() => running.result.stdout, /until stopped\n\S+ Copied/);
     await action(running.result);

@@ -10,6 +10,7 @@ import { matcherFor, pathOf, type Choices as Flags } from '../../rescue/pack/sel
 import { attemptOr } from '../../system/fault';
 import { isInside } from '../../system/paths';
 import { dataFolder, stateFolder } from '../../system/state-folder';
+import { warningAbout } from '../../system/warning';
 import type { CheckoutCopies } from '../checkout/copies';
 import { pathInCopy, pathOnDisk } from '../checkout/paths';
 import { DISK_LIMITS } from '../destinations/destination';
@@ -155,6 +156,15 @@ export async function gather(
   const isRefused = (path: string) =>
     path === (keyFile ?? defaultKeyFile) || (isExcluded(path) && !wasCopied(pathInCopy(top, path)));
   const extra = privateFiles({ top, work, earlier: ledger.last?.entries ?? [], isRefused });
+  // A writer that did not ask for an exclusion must not take the work for copied.
+  const isExcludedUnasked = matcherFor(
+    choices.exclude.filter((pattern) => !inputs.exclude?.includes(pattern)),
+    [root],
+  );
+  for (const path of selection.otherLeftOut.filter(isExcludedUnasked))
+    work.withheld.push(
+      warningAbout(path, 'ignored', 'is not sent, as the destination was chosen with --exclude'),
+    );
   const sentSize = copies.limits(inputs.maxSize).maxSize;
   const maxSize = isMirrored ? Math.max(sentSize, DISK_LIMITS.maxSize) : sentSize;
   const takesLargeFiles = await local.takesLargeFiles();

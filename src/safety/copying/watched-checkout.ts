@@ -74,7 +74,11 @@ export class WatchedCheckout {
         const once = { isChosenAgain, isChosenAnew };
         isChosenAgain = isChosenAnew = false;
         const scanned = await this.monitor.current(occasion === 'sweep');
-        return { ...once, scanned: occasion === 'last' || this.includesIgnored ? undefined : scanned };
+        return {
+          ...request.flags,
+          ...once,
+          scanned: occasion === 'last' || this.includesIgnored ? undefined : scanned,
+        };
       },
       sweepMs: () =>
         this.watcher.isIncomplete || this.options.place.givesNoEvents(root)
