@@ -106,6 +106,10 @@ async function nothingToTake(others: readonly Copy[], request: Request): Promise
   const { listing, values, io } = request;
   const waiting = others.map((copy) => describeRow(listing, { copy, pins: [] }));
   const isUnknownHere = listing.ownSeries.length === 0;
+  if (isUnknownHere && !listing.copies.address)
+    throw new UsageError(
+      'No destination is known for this folder. Name one with --from DEST, or turn copies on with run-context start',
+    );
   const copies = (isUnknownHere ? await rowsOf(listing, listing.series) : []).map((row) =>
     describeRow(listing, row),
   );

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { originText, rowNotes } from '../../src/present/history';
 import { happeningText, lossCounts, versionText } from '../../src/present/history-rows';
 import { forecastSentence, otherBranchSentence } from '../../src/present/notices';
 import { fileVersions } from '../../src/safety/history/file-versions';
@@ -100,6 +101,27 @@ describe('the rows of History', () => {
     assert.deepEqual(
       others.map((one) => lossCounts({ files: {}, tips: [], editors: [], ...one })),
       ['1 repository', '1 worktree', '1 unsaved editor'],
+    );
+  });
+
+  it('have no loss for files that were committed and then moved between two copies', async () => {
+    const made = inWindow({ 'src/a.js': 'a\n' });
+    writeSettled(made.repo, { 'src/a.js': lines('a'), 'src/b.js': lines('b') });
+    await made.copy();
+    steps(made.repo, 'add -A', 'commit -qm Write', 'mv src lib', 'commit -qm Move');
+    await made.copy();
+    assert.deepEqual(await lossesIn(await made.listing()), []);
+  });
+
+  it('say where a copy was made, and what followed it', async () => {
+    const made = inWindow();
+    await made.save('notes.md', lines('note'));
+    steps(made.repo, 'clean -qf');
+    await made.json('undo');
+    const row = (await made.history()).find(({ lost }) => lost.length > 0);
+    assert.deepEqual(
+      [originText(row), rowNotes(row), rowNotes({ ...row, lost: [], complete: false })],
+      [`${row.place} · ${made.repo} · main`, ['then lost notes.md (undone)'], ['incomplete']],
     );
   });
 

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { withoutCrowds, MAX_NEW_FILES } from '../../src/safety/capture/crowds';
 import { untrackedFile } from '../../src/at-risk/model';
+import { Key } from '../../src/safety/store/key';
 import { cliInProcess } from '../support/cli';
 import { configured, scratch, withVariables, write } from '../support/environment';
 import { scriptedGit } from '../support/fake-git';
@@ -179,6 +180,28 @@ describe("a folder's history", () => {
       );
     });
   }
+
+  it('finds a wipe that came with a new key', async () => {
+    const laptop = withEdit();
+    await laptop.hook();
+    steps(laptop.repo, 'checkout -q .');
+    const keyed = onLaptop(laptop.repo, { ...laptop.env, RUN_CONTEXT_KEY: await Key.generate() });
+    await keyed.hook();
+    await keyed.json('undo');
+    assert.equal(read(laptop.repo, 'file.txt'), PRECIOUS);
+  });
+
+  withShell('undoes once a loss that the folder around it saw too', async () => {
+    const code = onLaptop(scratch('code'));
+    const app = code.at(write(git.create(path.join(code.repo, 'app')), { new: PRECIOUS }));
+    await app.hook();
+    await code.copy('--to', code.local);
+    fs.rmSync(path.join(app.repo, 'new'));
+    await code.copy('--to', code.local);
+    const { otherLosses } = await app.json('undo');
+    assert.deepEqual([read(app.repo, 'new'), otherLosses], [PRECIOUS, []]);
+    assert.match(await app.fails('undo'), /no loss to undo/);
+  });
 
   withShell('stays with the folder that moved, and not with a new clone in its old place', async () => {
     const laptop = withEdit();

@@ -1,10 +1,12 @@
 // Work that was carried on elsewhere comes back to the checkout that it started in.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as core from '../../src/core';
 import { restoreNotes } from '../../src/present/rescue';
 import { unfinishedRestore } from '../../src/rescue/restore/journal';
+import { restoreRescue } from '../../src/rescue/restore/restore';
 import { scratch, write } from '../support/environment';
 import { git } from '../support/git';
 import { freshTarget, optionsFor, rescueOf, stateOf, steps } from '../support/rescue';
@@ -55,6 +57,19 @@ describe('handing work back', () => {
       assert.equal((await comeBack()).outcome, 'already-there');
     });
   }
+
+  it('keeps a file that an older rescue names as left out, in its warnings alone', async () => {
+    const { repo, remote } = evening();
+    const [{ output: earlier }, second] = [await rescueOf(repo), freshTarget(remote)];
+    await core.restore(earlier, { into: second });
+    const { output } = await rescueOf(write(second, { 'scratch/note': randomBytes(900_000) }), { maxSize: 200_000 });
+    await opened(earlier, (supersedes) =>
+      opened(output, (rescue) =>
+        restoreRescue({ ...rescue, manifest: { ...rescue.manifest, gaps: undefined } }, { into: [repo], supersedes, options: optionsFor(repo) }),
+      ),
+    );
+    assert.equal(read(repo, 'scratch/note'), 'evening');
+  });
 
   it('names what it replaced, and leaves what the copy does not hold or the incoming work was not given', async () => {
     const { repo, remote } = evening();

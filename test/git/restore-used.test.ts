@@ -69,7 +69,8 @@ describe("a checkout's own changes", () => {
     const before = fingerprint(write(into, { new: 'own', 'b.txt': 'own' }));
     const plan = await restore({ dryRun: true });
     assert.deepEqual(fingerprint(into), before);
-    assert.deepEqual(await restore(), { ...plan, outcome: 'restored' });
+    const result = await restore();
+    assert.deepEqual(result, { ...plan, outcome: 'restored', before: result.before });
     assert.deepEqual(read(into, 'new', 'new.rescued', 'b.txt', 'b.txt.rescued'), [
       'own',
       'rescued',

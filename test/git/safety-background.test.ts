@@ -7,6 +7,7 @@ import path from 'node:path';
 import { BACKGROUND_JOB } from '../../src/system/variables';
 import { choose } from '../../src/safety/checkout/whereabouts';
 import { appendToLog, logOf } from '../../src/safety/copying/log';
+import { Key } from '../../src/safety/store/key';
 import { built } from '../support/built';
 import { cliInProcess } from '../support/cli';
 import { sandbox, scratch, write } from '../support/environment';
@@ -23,6 +24,16 @@ const statusOf = async ({ run }) => {
   const { status, stdout } = await run('status', '--json');
   return { exit: status, ...JSON.parse(stdout) };
 };
+
+/** Runs the process that `start` leaves behind, here. */
+async function copyInThisProcess({ repo, env, options, open }) {
+  const { identity, address } = await open();
+  choose(identity.folder, options, address);
+  return {
+    running: cliInProcess(['start', repo], { env: { ...env, [BACKGROUND_JOB]: 'copy' } }),
+    log: () => fs.readFileSync(logOf(identity.folder, env), 'utf8'),
+  };
+}
 
 describe('a background copier', () => {
   const started = [];
@@ -60,10 +71,9 @@ describe('a background copier', () => {
   );
 
   it('follows worktrees that come and go, logs its copies, and is stopped from any of them', async () => {
-    const { repo, env, options, open, history } = inSandbox();
-    const { identity, address } = await open();
-    choose(identity.folder, options, address);
-    const running = cliInProcess(['start', repo], { env: { ...env, [BACKGROUND_JOB]: 'copy' } });
+    const made = inSandbox();
+    const { repo, env, options, history } = made;
+    const { running, log } = await copyInThisProcess(made);
     const [one, two] = ['one', 'two'].map((name) => path.join(repo, '..', name));
     for (const folder of [one, two]) {
       git.run(repo, 'worktree', 'add', '-q', '--detach', folder);
@@ -74,15 +84,13 @@ describe('a background copier', () => {
     await becomes(() => copiersOf({ repo: one, options }), []);
     assert.equal((await cliInProcess(['stop', two], { env })).status, 0);
     assert.equal((await running).status, 0);
-    assert.match(fs.readFileSync(logOf(identity.folder, env), 'utf8'), /Copied 1 file.*, from \S+two\n/);
+    assert.match(log(), /Copied 1 file.*, from \S+two\n/);
   });
 
   it('follows its folder through a move, a new clone and the loss of its notes, and says why it ends', async () => {
     const first = inSandbox();
-    const { env, options, remote, kept, machine } = first;
-    const { identity, address } = await first.open();
-    choose(identity.folder, options, address);
-    const running = cliInProcess(['start', first.repo], { env: { ...env, [BACKGROUND_JOB]: 'copy' } });
+    const { env, remote, kept, machine } = first;
+    const { running, log } = await copyInThisProcess(first);
     const moved = machine(path.join(first.repo, '../renamed'), env);
     const isCopied = async ({ repo, history }, name) => {
       write(repo, { [name]: '' });
@@ -103,7 +111,7 @@ describe('a background copier', () => {
     await isCopied(moved, 'forgotten');
     assert.deepEqual([(await moved.run('stop')).status, (await running).status], [0, 0]);
     assert.match(
-      fs.readFileSync(logOf(identity.folder, env), 'utf8'),
+      log(),
       /The copier ends, as it was asked to stop\n$/,
     );
   });
@@ -128,12 +136,29 @@ describe('a background copier', () => {
     assert.ok(fs.readdirSync(folder).reduce((sum, name) => sum + read(folder, name).length, 0) < 550_000);
   });
 
-  it('ends when its folder is gone', async () => {
+  const ENDS = {
+    'is gone': () => undefined,
+    'holds another project now': (repo) => git.run(scratch(), 'clone', '-q', git.create(write(scratch(), { other: '' })), repo),
+  };
+  for (const [cause, replace] of Object.entries(ENDS))
+    it(`ends when its folder ${cause}`, async () => {
+      const made = inSandbox();
+      const { running, log } = await copyInThisProcess(made);
+      await becomes(() => copiesIn(made.kept).length, 1);
+      fs.rmSync(made.repo, { recursive: true });
+      replace(made.repo);
+      await running;
+      assert.match(log(), new RegExp(`The copier ends, as \\S+ ${cause}`));
+    });
+
+  it('gives way to one that has a new key', async () => {
     const made = inSandbox();
+    const keyed = stoppedLater(made.machine(made.repo, { ...made.env, RUN_CONTEXT_KEY: await Key.generate() }));
     await made.run('start');
     const [pid] = backgroundCopiers(made);
-    fs.rmSync(made.repo, { recursive: true });
+    await keyed.run('start');
     await becomes(() => isRunning(pid), false);
+    assert.match((await keyed.run('start')).stdout, /being copied already/);
   });
 
   linuxOnly('reads /proc')(
@@ -219,6 +244,12 @@ describe('status', () => {
     assert.equal((await verdict())[0], 0);
   });
 
+  it('says why a destination may get nothing', async () => {
+    const { run } = inSandbox({}, { settings: { allow: ['git'] } });
+    const { status, stdout, stderr } = await run('status');
+    assert.deepEqual([status !== 0, /A folder destination is not allowed here/.test(stdout + stderr)], [true, true]);
+  });
+
   it('covers the linked worktrees', async () => {
     const made = inSandbox();
     steps(made.repo, 'worktree add -qb side ../side');
@@ -226,7 +257,7 @@ describe('status', () => {
     await made.copy();
     assert.match((await statusOf(made)).uncovered.join(), /^In the worktree \S+side: new has changed/);
     await side.copy();
-    assert.equal((await statusOf(made)).exit, 0);
+    assert.deepEqual([(await statusOf(made)).exit, (await statusOf(side)).exit], [0, 0]);
   });
 
   it('counts what is not pushed where there is no destination, and does not trust one that is lost too', async () => {

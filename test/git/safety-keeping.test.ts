@@ -207,6 +207,7 @@ describe('room', () => {
     const { repo, copy, json } = limited('2MB');
     await copy(writeSettled(repo, { model: randomBytes(1.5e6), 'file.txt': 'a line\n'.repeat(30) }, 3600));
     steps(repo, 'reset -q --hard', 'clean -fq');
+    await copy(write(repo, { later: 'later work' }));
     const { warnings } = await copy(writeSettled(repo, { other: randomBytes(1.5e6) }));
     assert.match(warnings.join(), /the lost file model can no longer be brought back/);
     await assert.rejects(json('undo'));

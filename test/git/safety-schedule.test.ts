@@ -429,6 +429,17 @@ describe("a window's copies", () => {
     await becomes(() => changedLast(made), ['data/a']);
   });
 
+  it('keep an ignored secret on this machine when it changes', async () => {
+    const made = inSandbox({ '.gitignore': '.env\n' });
+    const window = open(made.repo, made.env);
+    await isCurrent(window);
+    window.copies.schedulers.forEach((scheduler) => (scheduler.options.sweepMs = () => 1));
+    write(made.repo, { '.env': 'KEY=made-up' });
+    window.copies.ignoredChanged();
+    await becomes(() => copiesIn(made.local).length, 2);
+    assert.equal(copiesIn(made.kept).length, 1);
+  });
+
   it('show a forbidden or temporary destination as such', async () => {
     const { repo, kept } = inSandbox();
     const forbidden = open(repo, sandbox([], { safetyCopies: { to: kept, allow: [] } }));

@@ -9,6 +9,7 @@ import { cliInProcess } from '../support/cli';
 import { write } from '../support/environment';
 import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
+import { database } from '../support/laptop';
 import { stateOf, steps } from '../support/rescue';
 import { inSandbox, later, MINUTE, read, writeSettled } from '../support/safety';
 import { fingerprint } from '../support/trees';
@@ -370,16 +371,16 @@ describe('one file from a copy', () => {
   it('goes beside a database that has a log, and beside a file that no copy may hold', async () => {
     const { repo, copy, json, kept } = inSandbox();
     const { output } = await copy(
-      write(repo, { '.env': 'old', 'app.db': 'old', 'app.db-wal': 'old log' }),
+      write(repo, { '.env': 'old', 'app.db': database('old'), 'app.db-wal': 'old log' }),
       '--include-ignored',
       '.env',
     );
-    write(repo, { '.env': 'new', 'app.db': 'new', 'file.txt': 'new' });
+    write(repo, { '.env': 'new', 'app.db': database('new'), 'file.txt': 'new' });
     await json('restore', output, '--only', '.env', '--only', 'app.db');
     const names = ['.env', 'app.db', 'app.db.rescued', 'app.db.rescued-wal'];
     assert.deepEqual(
       names.map((name) => read(repo, name)),
-      ['old', 'new', 'old', 'old log'],
+      ['old', String(database('new')), String(database('old')), 'old log'],
     );
 
     const forbidden = {

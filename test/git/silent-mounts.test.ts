@@ -3,12 +3,13 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { scanAtRisk } from '../../src/at-risk/scan';
 import { Tracker } from '../../src/context/tracker';
 import { built, fromSource, sourceOf } from '../support/built';
 import { scratch, write } from '../support/environment';
 import { inMountNamespace, canUnshare, needs } from '../support/gates';
 import { git } from '../support/git';
-import { steps } from '../support/rescue';
+import { optionsFor, steps } from '../support/rescue';
 import { handMadeRepository, trackerInputs } from '../support/tracking';
 import { becomes } from '../support/wait';
 
@@ -92,6 +93,15 @@ describe('a dead mount', () => {
 });
 
 describe('a mount that gives no events', () => {
+  it('is searched for repositories at paths that git tracks', async () => {
+    const { repo } = git.cloned({ 'lib/a': 'a' });
+    steps(write(repo, { 'lib/a': 'edit' }), '-C lib init -q');
+    const options = optionsFor(repo);
+    options.place.givesNoEvents = () => true;
+    const { sites } = await scanAtRisk([repo], options);
+    assert.deepEqual(sites.map((site) => site.path), [repo, path.join(repo, 'lib')]);
+  });
+
   it('has its HEAD checked by stat, and says so', async () => {
     const repo = handMadeRepository();
     // A write through a hard link in another folder reaches no watch, as on such a mount.

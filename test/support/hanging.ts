@@ -5,16 +5,19 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { rclone } from '../../scripts/lib/tools';
 import { Key } from '../../src/safety/store/key';
-import { scratch, write } from './environment';
+import { write } from './environment';
 import { lines } from './laptop';
 import { stateOf, steps } from './rescue';
 import { bareRepositoryIn, copiesIn } from './safety';
 import { BucketServer } from './servers';
 import { becomes, eventually } from './wait';
 
-/** Each gives `to`, the variables that reach it, and `hang`, which resolves to the function that lets it go on. */
+/**
+ * Each gives `to`, the variables that reach it, and `hang`, which resolves to the function that lets it go on.
+ * `kept` is a folder that lasts, and `seenAs` is what the copier's machine calls it.
+ */
 export const HANGING = {
-  'a folder'(kept) {
+  'a folder'(kept, seenAs = kept) {
     // A sender reads each record that it does not know, and a read of a pipe lasts until the pipe is closed.
     const hang = async (edit) => {
       const pipe = path.join(path.dirname(copiesIn(kept)[0]), '20200101T000000000Z-1-00000000.copy');
@@ -25,21 +28,21 @@ export const HANGING = {
       );
       return () => (fs.rmSync(pipe), fs.closeSync(writer));
     };
-    return { to: kept, variables: {}, hang };
+    return { to: seenAs, variables: {}, hang };
   },
-  git(kept) {
-    const [safe, flags] = [bareRepositoryIn(kept), scratch('flags')];
-    const script = `#!/bin/sh\nwhile [ -e '${flags}/hang' ]; do touch '${flags}/hung'; sleep 0.1; done\n`;
+  git(kept, seenAs = kept) {
+    const safe = bareRepositoryIn(kept);
+    const script = '#!/bin/sh\nwhile [ -e hang ]; do touch hung; sleep 0.1; done\n';
     fs.chmodSync(path.join(write(safe, { 'hooks/pre-receive': script }), 'hooks/pre-receive'), 0o755);
     const hang = async (edit) => {
-      write(flags, { hang: '' });
+      write(safe, { hang: '' });
       edit();
-      await eventually(() => assert.ok(fs.existsSync(path.join(flags, 'hung'))), 100_000);
-      return () => fs.rmSync(path.join(flags, 'hang'));
+      await eventually(() => assert.ok(fs.existsSync(path.join(safe, 'hung'))), 100_000);
+      return () => fs.rmSync(path.join(safe, 'hang'));
     };
     // Near a deadline, a push does not wait a minute for its turn.
     return {
-      to: `git+${safe}`,
+      to: `git+${path.join(seenAs, path.basename(safe))}`,
       variables: { RUN_CONTEXT_DEADLINE: new Date(Date.now() + 90_000).toISOString() },
       hang,
     };
@@ -52,16 +55,14 @@ export const HANGING = {
   },
 };
 
-/** `here` has the commands of the machine whose copier runs, and `next` gives those of a new one. */
-export async function workThroughAHang({ here, hang, undo, kill, next }) {
-  const { repo, local } = here;
-  const isSent = () => eventually(async () => assert.equal((await here.run('status')).status, 0), 100_000);
+/** `localCopies` lists the history of the machine whose copier runs. `moveOn` kills it, restores on a new one, and gives that clone. */
+export async function workThroughAHang({ repo, localCopies, isSent, hang, undo, moveOn }) {
   await isSent();
   const goOn = await hang(() => write(repo, { 'file.txt': lines('first', 30) }));
   try {
     write(repo, { 'precious.txt': lines('precious', 30) });
     await becomes(
-      async () => (await here.history('--from', local))[0].changed.includes('precious.txt'),
+      async () => (await localCopies())[0].changed.includes('precious.txt'),
       true,
     );
     const before = stateOf(repo);
@@ -72,8 +73,6 @@ export async function workThroughAHang({ here, hang, undo, kill, next }) {
     goOn();
   }
   await isSent();
-  await kill();
-  const fresh = next();
-  await fresh.json('restore');
-  assert.deepEqual(stateOf(fresh.repo), stateOf(repo));
+  const expected = stateOf(repo);
+  assert.deepEqual(stateOf(await moveOn()), expected);
 }

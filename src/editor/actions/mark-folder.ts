@@ -89,7 +89,10 @@ export async function markFolder(contexts: Contexts): Promise<void> {
   try {
     await listIn(chosen.setting, folder, place);
   } catch (error) {
-    return reportFailure('Writing the settings', error);
+    return reportFailure(
+      chosen.setting ? `Writing runContext.${chosen.setting}` : 'Taking the mark off',
+      error,
+    );
   }
   await contexts.probe();
   const { fate, evidence } = (await contexts.ready()).judge(folder);

@@ -130,9 +130,9 @@ export class CopyArchive implements Archive {
     const copy = await withSource(source, (opened) => this.read(placement, opened, signal));
     if (copy.problem?.kind !== 'missing') return copy;
     const fault = await statsOf(source).catch(toFault);
-    return fault instanceof Fault && isAbsence(fault)
-      ? this.noteGone(source, fault)
-      : this.carry(name, earlier, copy.problem, details);
+    // A file that is replaced by a rename is missing only for a moment.
+    const isGone = fault instanceof Fault && isAbsence(fault);
+    return isGone ? this.noteGone(source, fault) : this.carry(name, earlier, copy.problem, details);
   }
 
   private noteGone({ origin }: FileSource, fault: Fault): FileOutcome {

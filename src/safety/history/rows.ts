@@ -73,11 +73,7 @@ async function addRunningStep(listing: Listing, rows: Row[]): Promise<void> {
     ({ copy }) => listing.isOfThisFolder(copy.series) && copy.record?.part.listed?.isLocal,
   );
   if (!running?.note || !newest) return;
-  const { steps, loss, series } = await unseenStep(listing).catch(() => ({
-    steps: undefined,
-    loss: undefined,
-    series: undefined,
-  }));
+  const { steps, loss, series } = (await unseenStep(listing).catch(() => undefined)) ?? {};
   for (const row of rows.filter(({ copy }) => copy.series === series)) {
     row.step = steps?.get(row.copy.time) ?? row.step;
     if (loss?.time === row.copy.time) row.pins = [loss];

@@ -19,8 +19,8 @@ const MAKES_COMMIT =
 const MAX_COMPARED = 50;
 const MAX_TIPS_SEARCHED = 20;
 
-/** By a file's name, its blobs before the first and after the last of some commits. */
-type BlobChanges = Map<Bytes, { before: string; after: string }>;
+/** By a file's name, its blobs before the first and after the last of some commits, and the last that it had in any. */
+type BlobChanges = Map<Bytes, { before: string; after: string; last?: string }>;
 
 interface NewCommits {
   ids: string[];
@@ -50,10 +50,11 @@ export class SiteHistory {
     const { changes } = await this.newCommits();
     // An amended or a parentless commit changes files that nobody edited, so each is compared with what it was at HEAD.
     const blobsOf = (name: Bytes): Bytes[] => {
-      const { before = '', after = '' } = changes.get(name) ?? {};
+      // A file that one commit took in is safe, though the next may have moved or removed it.
+      const { before = '', last, after = '' } = changes.get(name) ?? {};
       return [
         head && !name.includes('\n') ? bytes`${toBytes(head)}:${name}` : toBytes(before),
-        toBytes(after),
+        toBytes(last ?? after),
       ];
     };
     const candidates = [...files].filter(([name]) => changes.has(name));
@@ -230,8 +231,11 @@ export class SiteHistory {
     for (const [, mode, before = '', after = '', name] of stdout.matchAll(
       /:\d+ (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g,
     ))
-      if (mode !== '160000')
-        changes.set(name as Bytes, { before, after: changes.get(name as Bytes)?.after ?? after });
+      if (mode !== '160000') {
+        const later = changes.get(name as Bytes);
+        const last = later?.last ?? (isAbsent(after) ? undefined : after);
+        changes.set(name as Bytes, { before, after: later?.after ?? after, last });
+      }
     return changes;
   }
 
