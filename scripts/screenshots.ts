@@ -74,7 +74,10 @@ async function wipeAndUndo(bench) {
   await bench.command('Terminal: Create New Terminal');
   await bench.page.locator('.xterm.focus').waitFor();
   await bench.page.keyboard.type('git reset --hard && git clean -fd\n');
-  await bench.item('environment').getByText(/ lost$/).click();
+  await bench
+    .item('environment')
+    .getByText(/ lost$/)
+    .click();
   await bench.page.locator('.monaco-dialog-box').waitFor();
   await bench.page.mouse.move(900, 200);
   await bench.page.screenshot({ path: picture('undo') });

@@ -6,10 +6,10 @@ import { cliInProcess } from '../support/cli';
 import { scratch, write } from '../support/environment';
 import { unlessOldGit } from '../support/gates';
 import { git } from '../support/git';
-import { rescueOf, restore, runScript, stateOf, steps, withSubmodule } from '../support/rescue';
+import { rescueOf, restoreBothWays, runScript, stateOf, steps, withSubmodule } from '../support/rescue';
 import { fingerprint } from '../support/trees';
 
-const restored = async (repo, remote) => await restore((await rescueOf(repo)).output, remote);
+const restored = async (repo, remote) => await restoreBothWays((await rescueOf(repo)).output, remote);
 
 describe('a rescue of an unusual state', () => {
   for (const removal of ['submodule -q deinit -f lib', 'rm -qf lib']) {
@@ -90,7 +90,7 @@ describe('a rescue of an unusual state', () => {
     steps(repo, 'sparse-checkout set in', 'reset -q --soft HEAD~');
     const { output, warnings } = await rescueOf(repo);
     assert.deepEqual(
-      [warnings, git.run(await restore(output, remote), 'status', '--porcelain')],
+      [warnings, git.run(await restoreBothWays(output, remote), 'status', '--porcelain')],
       [[], 'M  out/b'],
     );
   });
@@ -103,7 +103,10 @@ describe('a rescue of an unusual state', () => {
     const bytes = fingerprint(repo);
     const { output, warnings } = await rescueOf(repo);
     assert.deepEqual([warnings, fingerprint(repo)], [[], bytes]);
-    assert.equal(git.run(await restore(output, remote), 'status', '--porcelain'), 'M  in/a\nM  out/b');
+    assert.equal(
+      git.run(await restoreBothWays(output, remote), 'status', '--porcelain'),
+      'M  in/a\nM  out/b',
+    );
   });
 
   it('restores the other worktrees when it is made in one of them', async () => {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { write } from '../support/environment';
 import { git } from '../support/git';
-import { rescueOf, restore, stateOf, steps, withSubmodule } from '../support/rescue';
+import { rescueOf, restoreBothWays, stateOf, steps, withSubmodule } from '../support/rescue';
 
 const keeps = (repo, id) => git.run(repo, 'rev-list', '--all').includes(id);
 
@@ -25,7 +25,7 @@ describe('a rescue of hidden work', () => {
   it('keeps an edit outside a sparse checkout that expects such files', async () => {
     const { repo, remote } = git.cloned({ 'in/a': '', 'out/b': 'old' });
     steps(repo, 'sparse-checkout set in', 'config sparse.expectFilesOutsideOfPatterns true');
-    const clone = await restore((await rescueOf(write(repo, { 'out/b': 'new' }))).output, remote);
+    const clone = await restoreBothWays((await rescueOf(write(repo, { 'out/b': 'new' }))).output, remote);
     assert.equal(fs.readFileSync(path.join(clone, 'out/b'), 'utf8'), 'new');
   });
 
@@ -35,7 +35,7 @@ describe('a rescue of hidden work', () => {
       steps(lib, 'switch -q --detach');
       const tip = git.commit(lib, 'only here');
       steps(repo, 'switch -qc topic', 'add lib', record, 'switch -q main', 'submodule -q update');
-      const restored = path.join(await restore((await rescueOf(repo)).output, remote), 'lib');
+      const restored = path.join(await restoreBothWays((await rescueOf(repo)).output, remote), 'lib');
       assert.deepEqual([keeps(restored, tip), stateOf(restored)], [true, stateOf(lib)]);
     });
   }
@@ -52,7 +52,7 @@ describe('a rescue of hidden work', () => {
       start(repo);
       assert.notEqual(git.run(repo, 'rev-parse', 'HEAD'), tip);
       const { output, counts } = await rescueOf(repo);
-      assert.deepEqual([counts.commits, keeps(await restore(output, remote), tip)], [4, true]);
+      assert.deepEqual([counts.commits, keeps(await restoreBothWays(output, remote), tip)], [4, true]);
     });
   }
 
@@ -61,7 +61,7 @@ describe('a rescue of hidden work', () => {
       const { repo, remote } = git.cloned({ 'd/x': 'tracked', f: 'tracked' });
       fs.rmSync(path.join(repo, 'f'));
       const inner = git.create(write(path.join(repo, place), { y: 'inner' }));
-      const clone = await restore((await rescueOf(repo)).output, remote);
+      const clone = await restoreBothWays((await rescueOf(repo)).output, remote);
       assert.deepEqual(stateOf(path.join(clone, place)), stateOf(inner));
     });
   }
@@ -72,6 +72,6 @@ describe('a rescue of hidden work', () => {
     git.commit(repo, 'only here');
     steps(repo, 'tag -fam c inner', 'tag -am d on-local inner', 'tag -d inner', 'switch -q main');
     git.run(repo, 'tag', 'blob', git.run(write(repo, { loose: 'text' }), 'hash-object', '-w', 'loose'));
-    assert.deepEqual(stateOf(await restore((await rescueOf(repo)).output, remote)), stateOf(repo));
+    assert.deepEqual(stateOf(await restoreBothWays((await rescueOf(repo)).output, remote)), stateOf(repo));
   });
 });

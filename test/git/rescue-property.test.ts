@@ -8,7 +8,7 @@ import { runs } from '../support/fuzz';
 import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
 import { randomStep, takeStep } from '../support/random-work';
-import { freshTarget, rescueOf, restore, runScript, stateOf } from '../support/rescue';
+import { freshTarget, rescueOf, restoreBothWays, runScript, stateOf } from '../support/rescue';
 import { fingerprint } from '../support/trees';
 
 const randomWork = fc.noBias(fc.array(randomStep, { minLength: 15, maxLength: 40 }));
@@ -46,7 +46,7 @@ describe('a rescue of a random state', () => {
           assert.deepEqual(warnings, []);
           assert.deepEqual(fingerprint(repo), bytes);
           fs.rmSync(repo, { recursive: true });
-          assert.deepEqual(statesOf(await restore(output, remote)), expected);
+          assert.deepEqual(statesOf(await restoreBothWays(output, remote)), expected);
         }),
         { numRuns: runs(6), endOnFailure: true },
       ),

@@ -8,14 +8,14 @@ import { scratch, write } from '../support/environment';
 import { isWindows, linuxOnly, posixOnly, unlessOldGit, withGit } from '../support/gates';
 import { git, newGit } from '../support/git';
 import { buildLayout } from '../support/layouts';
-import { rescueOf, restore, restoreByScript, stateOf, unpack } from '../support/rescue';
+import { rescueOf, restoreBothWays, restoreByScript, stateOf, unpack } from '../support/rescue';
 import { fingerprint } from '../support/trees';
 
 async function roundTrip(repo, remote) {
   const [expected, bytes] = [stateOf(repo), fingerprint(repo)];
   const result = await rescueOf(repo);
   assert.deepEqual(fingerprint(repo), bytes);
-  const restored = await restore(result.output, remote);
+  const restored = await restoreBothWays(result.output, remote);
   assert.deepEqual(stateOf(restored), expected);
   return { ...result, restored };
 }
@@ -35,7 +35,7 @@ describe('rescue', () => {
     git.attempt(write(repo, { 'src/deep/a.txt': 'set aside' }), 'rebase', '--autostash', 'main');
     const { output, warnings } = await rescueOf(repo);
     assert.match(warnings.join(), /rebase .* will not resume/);
-    assert.equal(git.run(await restore(output), 'show', 'stash:src/deep/a.txt'), 'set aside');
+    assert.equal(git.run(await restoreBothWays(output), 'show', 'stash:src/deep/a.txt'), 'set aside');
   });
 
   it('works on a branch with no commits', async () => {
@@ -89,7 +89,7 @@ describe('rescue', () => {
       const repo = layout('reftable', newest);
       newest.run(repo, 'remote', 'set-head', 'origin', '-d');
       newest.run(repo, 'remote', 'remove', 'origin');
-      const restored = await restore((await rescueOf(repo)).output);
+      const restored = await restoreBothWays((await rescueOf(repo)).output);
       assert.equal(git.run(restored, 'rev-parse', 'main'), newest.run(repo, 'rev-parse', 'main'));
     }),
   );
@@ -97,7 +97,7 @@ describe('rescue', () => {
   it('works in a folder that is no repository, with a repository inside it', async () => {
     const folder = write(scratch(), { 'notes.txt': 'mine', 'deep/er/x': 'x' });
     const inner = write(git.create(path.join(folder, 'deep/inner')), { 'file.txt': 'edited' });
-    const restored = await restore((await rescueOf(folder)).output);
+    const restored = await restoreBothWays((await rescueOf(folder)).output);
     assert.deepEqual(fingerprint(restored, { skipGit: true }), fingerprint(folder, { skipGit: true }));
     assert.deepEqual(stateOf(path.join(restored, 'deep/inner')), stateOf(inner));
   });
@@ -129,7 +129,7 @@ describe('rescue', () => {
     const tip = git.commit(repo, 'unpushed');
     git.run(remote, 'gc', '-q', '--prune=now');
     assert.equal(
-      git.run(await restore((await rescueOf(repo)).output, remote), 'rev-parse', 'continued'),
+      git.run(await restoreBothWays((await rescueOf(repo)).output, remote), 'rev-parse', 'continued'),
       tip,
     );
   });
@@ -177,7 +177,7 @@ describe('rescue', () => {
       include: ['.env', path.join(write(scratch(), { stray: '' }), 'stray')],
     });
     assert.equal(unpack(output).read('unsaved/1-file.txt'), 'typed');
-    assert.deepEqual(fs.readdirSync(await restore(output)).sort(), [
+    assert.deepEqual(fs.readdirSync(await restoreBothWays(output)).sort(), [
       '.env',
       '.git',
       '.gitignore',

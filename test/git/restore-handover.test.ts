@@ -62,10 +62,15 @@ describe('handing work back', () => {
     const { repo, remote } = evening();
     const [{ output: earlier }, second] = [await rescueOf(repo), freshTarget(remote)];
     await core.restore(earlier, { into: second });
-    const { output } = await rescueOf(write(second, { 'scratch/note': randomBytes(900_000) }), { maxSize: 200_000 });
+    const { output } = await rescueOf(write(second, { 'scratch/note': randomBytes(900_000) }), {
+      maxSize: 200_000,
+    });
     await opened(earlier, (supersedes) =>
       opened(output, (rescue) =>
-        restoreRescue({ ...rescue, manifest: { ...rescue.manifest, gaps: undefined } }, { into: [repo], supersedes, options: optionsFor(repo) }),
+        restoreRescue(
+          { ...rescue, manifest: { ...rescue.manifest, gaps: undefined } },
+          { into: [repo], supersedes, options: optionsFor(repo) },
+        ),
       ),
     );
     assert.equal(read(repo, 'scratch/note'), 'evening');

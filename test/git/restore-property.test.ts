@@ -60,7 +60,10 @@ describe('a restore of a random state', () => {
           wanted.filter((id) => !after.has(id)),
           [],
         );
-        assert.deepEqual({ ...plan, outcome: result.outcome, before: result.before }, { before: undefined, ...result });
+        assert.deepEqual(
+          { ...plan, outcome: result.outcome, before: result.before },
+          { before: undefined, ...result },
+        );
       }),
     ),
   );

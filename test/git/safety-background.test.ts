@@ -110,10 +110,7 @@ describe('a background copier', () => {
     await becomes(() => copiersOf(moved).length, 1);
     await isCopied(moved, 'forgotten');
     assert.deepEqual([(await moved.run('stop')).status, (await running).status], [0, 0]);
-    assert.match(
-      log(),
-      /The copier ends, as it was asked to stop\n$/,
-    );
+    assert.match(log(), /The copier ends, as it was asked to stop\n$/);
   });
 
   it('of a folder of projects is found from inside each, where a plain subfolder has hooks too', async () => {
@@ -138,7 +135,8 @@ describe('a background copier', () => {
 
   const ENDS = {
     'is gone': () => undefined,
-    'holds another project now': (repo) => git.run(scratch(), 'clone', '-q', git.create(write(scratch(), { other: '' })), repo),
+    'holds another project now': (repo) =>
+      git.run(scratch(), 'clone', '-q', git.create(write(scratch(), { other: '' })), repo),
   };
   for (const [cause, replace] of Object.entries(ENDS))
     it(`ends when its folder ${cause}`, async () => {
@@ -153,7 +151,9 @@ describe('a background copier', () => {
 
   it('gives way to one that has a new key', async () => {
     const made = inSandbox();
-    const keyed = stoppedLater(made.machine(made.repo, { ...made.env, RUN_CONTEXT_KEY: await Key.generate() }));
+    const keyed = stoppedLater(
+      made.machine(made.repo, { ...made.env, RUN_CONTEXT_KEY: await Key.generate() }),
+    );
     await made.run('start');
     const [pid] = backgroundCopiers(made);
     await keyed.run('start');
@@ -247,7 +247,10 @@ describe('status', () => {
   it('says why a destination may get nothing', async () => {
     const { run } = inSandbox({}, { settings: { allow: ['git'] } });
     const { status, stdout, stderr } = await run('status');
-    assert.deepEqual([status !== 0, /A folder destination is not allowed here/.test(stdout + stderr)], [true, true]);
+    assert.deepEqual(
+      [status !== 0, /A folder destination is not allowed here/.test(stdout + stderr)],
+      [true, true],
+    );
   });
 
   it('covers the linked worktrees', async () => {

@@ -37,7 +37,10 @@ describe('a destination', () => {
     const made = inSandbox();
     await (await made.copier()).tryDestination();
     assert.deepEqual(copiesIn(made.kept), []);
-    const blocked = await made.copier({ kind: 'folder', where: path.join(write(made.kept, { file: '' }), 'file/below') });
+    const blocked = await made.copier({
+      kind: 'folder',
+      where: path.join(write(made.kept, { file: '' }), 'file/below'),
+    });
     await assert.rejects(blocked.tryDestination());
   });
 
@@ -48,7 +51,9 @@ describe('a destination', () => {
     const { destination } = copier.copies;
     const put = destination.put.bind(destination);
     destination.put = (...groups) =>
-      groups.some((files) => [...files.values()].some(({ length }) => length > 200_000)) ? Promise.reject(new DestinationFull()) : put(...groups);
+      groups.some((files) => [...files.values()].some(({ length }) => length > 200_000))
+        ? Promise.reject(new DestinationFull())
+        : put(...groups);
     await copier.captureAll({});
     await (await copier.send({}, { inlineBytes: 0 })).storeWaiting();
     const { uncovered } = await copier.copyAll({});
@@ -105,16 +110,28 @@ describe('a copy', () => {
     const made = inSandbox();
     await made.copy(write(made.repo, { 'out/mine.txt': 'mine' }));
     const found = await scanAtRisk([made.repo], made.options);
-    for (let index = 0; index <= MAX_NEW_FILES; index++) found.sites[0].files.push(untrackedFile(`out/${index}.png`));
-    const { uncovered } = await (await made.copier()).copyAll({ scanned: { scan: found, lookedAt: Date.now() } });
+    for (let index = 0; index <= MAX_NEW_FILES; index++)
+      found.sites[0].files.push(untrackedFile(`out/${index}.png`));
+    const { uncovered } = await (
+      await made.copier()
+    ).copyAll({ scanned: { scan: found, lookedAt: Date.now() } });
     assert.match(uncovered[0].sentence, /^50,001 new files in \S+ are not copied/);
     assert.equal((await made.exported()).read('repositories/1/files/out/mine.txt'), 'mine');
   });
 
   withMounts('names the disk that is full', () => {
     const [repo, disk] = [write(git.cloned().repo, { 'file.txt': 'edit' }), scratch('disk')];
-    const lines = 'mount -t tmpfs -o size=64k tmpfs "$1"; cat /dev/zero >"$1/filler" 2>/dev/null; shift; "$@"';
-    const command = [process.execPath, ...fromSource(), sourceOf('src/cli'), 'rescue', repo, '--to', scratch()];
+    const lines =
+      'mount -t tmpfs -o size=64k tmpfs "$1"; cat /dev/zero >"$1/filler" 2>/dev/null; shift; "$@"';
+    const command = [
+      process.execPath,
+      ...fromSource(),
+      sourceOf('src/cli'),
+      'rescue',
+      repo,
+      '--to',
+      scratch(),
+    ];
     const { status, stderr } = inMountNamespace(lines, [disk, ...command], { XDG_DATA_HOME: disk });
     assert.deepEqual([status, stderr.includes(`The disk of ${disk}`)], [1, true], stderr);
   });

@@ -89,7 +89,10 @@ describe('copies that ad7fbc8 wrote', () => {
   }
 
   withMounts("on a laptop are the folder's own history, which undo finds and new copies go on", () => {
-    const { base, stdout } = atItsOwnPath(frozen.laptopHome, 'rc undo; rc undo; echo new >new; rc rescue; rc history');
+    const { base, stdout } = atItsOwnPath(
+      frozen.laptopHome,
+      'rc undo; rc undo; echo new >new; rc rescue; rc history',
+    );
     assert.match(read(base, 'app/file.txt'), /precious 30/);
     assert.match(stdout, /^Copied \d+ files/m);
   });

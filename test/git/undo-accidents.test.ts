@@ -59,6 +59,10 @@ const ACCIDENTS = [
   [INNER, 'git clean -qffd'],
   [WORKTREE, 'git worktree remove --force ../side'],
   [
+    'git worktree add -qb inner .agents/inner && seq 50 >.agents/inner/theirs.txt',
+    'git worktree remove --force .agents/inner',
+  ],
+  [
     'git stash -qu && git switch -qc old && git commit -q --allow-empty -m x && seq 30 >old && git add old && git commit -qm old && git switch -q topic && git stash pop -q --index',
     'git branch -qD old',
   ],

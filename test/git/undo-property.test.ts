@@ -4,14 +4,13 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
-import { MACHINE_ENV } from '../../scripts/lib/tools';
 import { cliInProcess } from '../support/cli';
+import { runs } from '../support/fuzz';
 import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
 import { onLaptop } from '../support/laptop';
 import { randomStep, takeStep } from '../support/random-work';
 import { inSandbox } from '../support/safety';
-import { prepared } from '../support/tools';
 import { fingerprint } from '../support/trees';
 
 const DESTRUCTIVE = [
@@ -96,7 +95,7 @@ describe('any destructive command after the tool hook', function () {
           }
         },
       ),
-      { numRuns: prepared.stress ? 100 : 12, endOnFailure: true },
+      { numRuns: runs(12), endOnFailure: true },
     ),
   );
 });
@@ -144,7 +143,7 @@ describe('any command after the tool hook', function () {
           assert.deepEqual(fingerprint(repo, { skipGit: true }), after);
         },
       ),
-      { numRuns: Number(MACHINE_ENV.SEQUENCES ?? (prepared.stress ? 100 : 15)), endOnFailure: true },
+      { numRuns: runs(15), endOnFailure: true },
     ),
   );
 });

@@ -16,12 +16,18 @@ describe('a background copier whose destination hangs', function () {
       try {
         await here.run('start');
         await workThroughAHang({
- repo: here.repo, hang,
- localCopies: () => here.history('--from', here.local),
- isSent: () => eventually(async () => assert.equal((await here.run('status')).status, 0), 100_000),
- undo: () => here.json('undo'),
- async moveOn() { kill(); const fresh = here.next(); await fresh.json('restore'); return fresh.repo; },
-});
+          repo: here.repo,
+          hang,
+          localCopies: () => here.history('--from', here.local),
+          isSent: () => eventually(async () => assert.equal((await here.run('status')).status, 0), 100_000),
+          undo: () => here.json('undo'),
+          async moveOn() {
+            kill();
+            const fresh = here.next();
+            await fresh.json('restore');
+            return fresh.repo;
+          },
+        });
       } finally {
         kill();
         await stop?.();

@@ -9,6 +9,7 @@ export const QUIET_SETTINGS = {
   'workbench.reduceMotion': 'on',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'chat.disableAIFeatures': true,
+  'editor.cursorBlinking': 'solid',
   'files.autoSave': 'off',
   'remote.autoForwardPorts': false,
   'security.workspace.trust.startupPrompt': 'never',

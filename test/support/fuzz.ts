@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { prepared } from './tools';
+import { MACHINE_ENV } from '../../scripts/lib/tools';
 
 /** The same view of bytes that a parser gets of a file on disk. */
 export function fileOf(bytes) {
@@ -41,5 +41,5 @@ export function answersOrIsUnfamiliar(parse, kind = 'unfamiliar') {
   }
 }
 
-/** How often a slow property runs. The stress lane runs each four times as often. */
-export const runs = (usual) => usual * (prepared.stress ? 4 : 1);
+/** How often a slow property runs. `ROUNDS=4` runs each four times as often. */
+export const runs = (usual) => usual * Number(MACHINE_ENV.ROUNDS ?? 1);

@@ -61,10 +61,7 @@ export async function workThroughAHang({ repo, localCopies, isSent, hang, undo, 
   const goOn = await hang(() => write(repo, { 'file.txt': lines('first', 30) }));
   try {
     write(repo, { 'precious.txt': lines('precious', 30) });
-    await becomes(
-      async () => (await localCopies())[0].changed.includes('precious.txt'),
-      true,
-    );
+    await becomes(async () => (await localCopies())[0].changed.includes('precious.txt'), true);
     const before = stateOf(repo);
     steps(repo, 'reset -q --hard', 'clean -qf');
     await undo();

@@ -69,11 +69,17 @@ export function restoreByScript(file, remote?, block = 0) {
   return target;
 }
 
-/** Restores with the command and with the script, which must give the same. Gives the command's folder. */
+/** Restores into a fresh target, and gives that. */
 export async function restore(file, remote?) {
-  const [target, byScript] = [freshTarget(remote), restoreByScript(file, remote)];
+  const target = freshTarget(remote);
   const { complete, warnings } = await core.restore(file, { into: target });
   assert.ok(complete || /are not in the rescue/.test(warnings.join()), warnings.join());
+  return target;
+}
+
+/** The same, and the script in RESTORE.md must give an equal result. */
+export async function restoreBothWays(file, remote?) {
+  const [target, byScript] = [await restore(file, remote), restoreByScript(file, remote)];
   const describe = (folder) => [
     fs.existsSync(path.join(folder, '.git')) && stateOf(folder),
     fingerprint(path.dirname(folder), { skipGit: true }),

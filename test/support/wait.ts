@@ -3,13 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Runs `check` until it stops throwing. The deadline only bounds a failure, which is then rethrown. */
 export async function eventually(check, timeoutMs = 30_000) {
-  const deadline = Date.now() + timeoutMs;
+  const start = Date.now();
   for (;;) {
     try {
       return await check();
     } catch (error) {
-      if (Date.now() > deadline) throw error;
-      await sleep(15);
+      const waitedMs = Date.now() - start;
+      if (waitedMs > timeoutMs) throw error;
+      // A check takes processor time from what it waits for, so a long wait checks less often.
+      await sleep(waitedMs < 1000 ? 15 : 100);
     }
   }
 }

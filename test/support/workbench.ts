@@ -52,6 +52,8 @@ export class Workbench {
     this.context ??= await this.browser.newContext({
       viewport: { width: 1280, height: 720 },
       permissions: ['clipboard-read', 'clipboard-write'],
+      // The server would compress the whole workbench at each load.
+      extraHTTPHeaders: { 'Accept-Encoding': 'identity' },
     });
     await this.page?.close();
     this.page = await this.context.newPage();

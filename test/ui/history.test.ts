@@ -6,7 +6,17 @@ import { git } from '../support/git';
 import { PLACES, cloneAgain } from '../support/places';
 import { steps } from '../support/rescue';
 import { commandsIn, copiesIn, later, MINUTE } from '../support/safety';
-import { declareKept, isCopied, readIn, uiTest, unsavedTabs } from '../support/ui';
+import {
+  clearNotices,
+  declareKept,
+  isCopied,
+  manyLines,
+  readIn,
+  TURN_ON,
+  typeAndSave,
+  uiTest,
+  unsavedTabs,
+} from '../support/ui';
 import { becomes, eventually } from '../support/wait';
 
 const IN_HISTORY = { title: 'History' };
@@ -18,6 +28,8 @@ const notebook = (line) =>
     nbformat_minor: 2,
   });
 
+const rowsLike = async (bench, pattern) => (await bench.rows('History')).filter((row) => pattern.test(row));
+
 const isInSight = (bench, title, locator) =>
   eventually(async () => {
     const [pane, box] = [await bench.pane(title).boundingBox(), await locator.boundingBox()];
@@ -26,33 +38,80 @@ const isInSight = (bench, title, locator) =>
 
 describe('the history in the editor', () => {
   uiTest(
-    'undoes a wipe on a laptop in two clicks, and leaves later typing alone',
+    'is quiet through ordinary work on a laptop, and shows, undoes and dismisses real losses',
     PLACES.laptop,
     async (bench, { repo, query }) => {
-      write(repo, { 'src/index.js': 'precious\n', 'notes.md': 'notes\n' });
       await bench.open(query);
-      await bench.command('Run Context: Turn On Safety Copies');
-      await bench.quickPickRows().getByText('Guards against slips').waitFor();
+      await bench.quickOpen('>history', TURN_ON);
+      await bench.quickPickRows().getByText('History and undo on this machine').waitFor();
       await bench.pick(bench.machine.inside('/home/dev/.local/share/run-context/copies'));
+      await becomes(() => bench.itemText('environment'), 'Copies on');
+      await bench.page.evaluate(`window.alarms = new Set();
+        new MutationObserver(() => document
+          .querySelectorAll('[id$="runContext.environment"].has-background-color, .notification-list-item')
+          .forEach((element) => window.alarms.add(element.textContent))
+        ).observe(document.body, { subtree: true, childList: true, attributes: true })`);
+      for (const typo of ['@', '%', '~']) {
+        await typeAndSave(bench, repo, 'README.md', typo);
+        await isCopied(bench);
+        await bench.page.keyboard.press('Backspace');
+        await bench.page.keyboard.press('Control+S');
+        await becomes(() => bench.itemText('environment'), 'Copies on');
+      }
+      write(repo, { 'src/index.js': manyLines('first') });
       await isCopied(bench);
+      steps(repo, 'stash -q', 'stash pop -q', 'commit -qam first', 'mv src lib', 'commit -qm move');
+      steps(repo, 'commit -q --amend -m moved', 'push -q', 'switch -qc topic');
+      await becomes(() => bench.itemText('environment'), 'Copies on');
 
+      write(repo, { 'gen/a.js': manyLines('a', 300), 'gen/b.js': manyLines('b', 300) });
+      write(repo, { 'lib/index.js': manyLines('precious'), 'notes.md': 'notes\n', 'todo.md': 'todo\n' });
+      await bench.showOnly('History');
+      await bench
+        .pane('History')
+        .getByText(/todo\.md|and \d more/)
+        .first()
+        .waitFor();
+      assert.deepEqual(await bench.page.evaluate('[...window.alarms]'), []);
+      fs.rmSync(path.join(repo, 'gen'), { recursive: true });
+      await becomes(() => bench.itemText('environment'), '2 files lost');
+      // Losses within ten seconds are one, unless a commit comes between them.
+      git.run(repo, 'commit', '-qm', 'Plan the work', '--allow-empty');
+      await becomes(async () => (await rowsLike(bench, /^Commit “Plan the work”/)).length, 1);
       steps(repo, 'reset -q --hard', 'clean -fdq');
-      await becomes(() => bench.itemText('environment'), 'undo loss');
-      await bench.openFile('README.md');
-      await bench.type('typed later ');
-      await bench.page.keyboard.press('Control+S');
-      await becomes(() => readIn(repo, 'README.md'), /typed later/);
+      await becomes(() => bench.itemText('environment'), '3 files lost');
+      await typeAndSave(bench, repo, 'README.md', 'typed later ');
       await bench.reload();
-      await becomes(() => bench.itemText('environment'), 'undo loss');
+      await becomes(() => bench.itemText('environment'), '3 files lost');
+      await bench.openHistory();
+      await becomes(
+        async () => (await bench.rows('History')).slice(0, 3).join('\n'),
+        /^Lost .*3 files.*\nLost gen\/a.js and gen\/b.js.*600 lines.*\n\d small loss/,
+      );
       assert.equal(await bench.page.locator('.notification-list-item').count(), 0);
 
+      await bench.openFile('lib/index.js');
+      await bench.type('unsaved typing ');
       await bench.item('environment').click();
-      await bench.answer(/Bring back .*notes\.md/, 'Bring Back');
-      await isCopied(bench);
+      await bench.answer(/Bring back .*notes\.md.*Also in History: gen\/a\.js/, 'Bring Back');
+      await becomes(() => bench.itemText('environment'), '2 files lost');
       assert.deepEqual(
-        ['src/index.js', 'notes.md', 'README.md'].map((name) => readIn(repo, name)),
-        ['precious\n', 'notes\n', 'typed later # Widget\n'],
+        ['lib/index.js', 'notes.md', 'README.md'].map((name) => readIn(repo, name)),
+        [manyLines('precious'), 'notes\n', 'typed later # Widget\n'],
       );
+      await becomes(() => unsavedTabs(bench), ['Untitled-1']);
+      await typeAndSave(bench, repo, 'lib/index.js', 'saves again ');
+      assert.equal(readIn(repo, 'lib/index.js'), `saves again ${manyLines('precious')}`);
+      await bench.item('environment').click();
+      await bench.answer('Bring back gen/a.js', 'Dismiss');
+      await isCopied(bench);
+      await clearNotices(bench);
+      await bench.clickRow('Lost gen/a.js', bench.page.locator('.monaco-dialog-box'), {
+        ...IN_HISTORY,
+        button: 'Undo',
+      });
+      await bench.answer('Bring back gen/a.js', 'Bring Back');
+      await becomes(() => readIn(repo, 'gen/b.js'), manyLines('b', 300));
     },
   );
 
@@ -73,35 +132,50 @@ describe('the history in the editor', () => {
       await bench.open(query);
       await becomes(() => copiesIn(kept).length, 2);
 
-      const compareOldest = async (name) => {
-        await bench.command('Notifications: Clear All Notifications');
+      const compareOldest = async (name, versions = 2) => {
         await bench.openFile(name);
         await bench.chooseFromMenu(
           bench.page.locator('.tab.active'),
           'Show File History',
           bench.quickPickRows(),
         );
-        await becomes(() => bench.quickPickRows().count(), 2);
-        await bench.quickPickRows().last().click();
+        await becomes(() => bench.quickPickRows().count(), versions);
+        for (let step = 1; step < versions; step++) await bench.page.keyboard.press('ArrowDown');
+        await bench.quickPickRows().last().and(bench.page.locator('.focused')).waitFor();
+        await bench.page.locator('.tab.active', { hasText: `${name} (` }).waitFor();
+        await bench.page.keyboard.press('Enter');
       };
       const restoreShown = async (name) => {
         await bench.page.locator('.tab.active', { hasText: `${name} (` }).waitFor();
-        await bench.page.locator('.editor-actions').getByLabel('Restore This Version').click();
+        await bench.page.locator('.editor-actions').getByText('Restore This Version').click();
         await becomes(() => readIn(repo, name), earlier[name]);
       };
-      await compareOldest('a.js');
+      await bench.openFile('a.js');
+      await bench.type('typing ');
+      await becomes(async () => (await commandsIn(repo, {}).history('--from', kept))[0].counts.unsaved, 1);
+      await compareOldest('a.js', 3);
       await bench.page.locator('.editor.original').getByText('worked').waitFor();
       await restoreShown('a.js');
-      await bench.press('Brought back a.js', 'Undo');
-      await becomes(() => readIn(repo, 'a.js'), 'broken\n');
+      await bench.findNotification('What you had not saved in a.js is now in an untitled editor');
+      await becomes(() => unsavedTabs(bench), ['Untitled-1']);
+      await bench.page.locator('.tab', { hasText: 'typing broken' }).waitFor();
+      await bench.page.keyboard.press('Escape');
       for (const name of ['b.png', 'c.ipynb']) {
         await compareOldest(name);
         await restoreShown(name);
       }
+      await bench.press('Brought back a.js', 'Undo');
+      await becomes(() => readIn(repo, 'a.js'), 'broken\n');
+      assert.equal(readIn(repo, 'c.ipynb'), earlier['c.ipynb']);
+      await clearNotices(bench);
+      await typeAndSave(bench, repo, 'a.js', 'saves again ');
 
       await bench.command('Notifications: Clear All Notifications');
       await bench.showOnly('History');
-      const oldest = bench.pane('History').locator('.monaco-list-row[aria-level="2"]').last();
+      const oldest = bench
+        .pane('History')
+        .locator('.monaco-list-row[aria-label^="a.js, b.png, c.ipynb and 1"]')
+        .last();
       const gone = bench.pane('History').locator('.monaco-list-row[aria-level="3"]', { hasText: 'gone.txt' });
       await bench.clickUntil(oldest.locator('.monaco-tl-twistie'), gone);
       await bench.clickUntil(gone, bench.page.locator('.tab.active', { hasText: 'gone.txt (' }));
@@ -109,19 +183,21 @@ describe('the history in the editor', () => {
 
       await bench.openFile('README.md');
       await bench.type('never saved ');
-      await becomes(async () => (await commandsIn(repo, {}).history('--from', kept))[0].counts.unsaved, 1);
+      const unsavedInCopy = async () =>
+        (await commandsIn(repo, {}).history('--from', kept))[0].counts.unsaved;
+      await becomes(unsavedInCopy, 2);
       await bench.command('File: Revert File');
-      await becomes(async () => (await commandsIn(repo, {}).history('--from', kept))[0].counts.unsaved, 0);
+      await becomes(unsavedInCopy, 1);
       await bench.command('Run Context: Show File History');
       await bench.quickPickRows().last().click();
       await bench.page.locator('.editor.original').getByText('never saved').waitFor();
-      await bench.page.locator('.editor-actions').getByLabel('Restore This Version').click();
+      await bench.page.locator('.editor-actions').getByText('Restore This Version').click();
       await becomes(async () => (await unsavedTabs(bench)).includes('README.md'), true);
     },
   );
 
   uiTest(
-    'tells three dead sandboxes apart and compares them, with the sidebar in sight',
+    'tells dead sandboxes apart, learns of another on focus, and says where its work goes',
     PLACES.sandbox,
     async (bench, made) => {
       const kept = declareKept(bench, { to: '~/persist' });
@@ -146,18 +222,55 @@ describe('the history in the editor', () => {
         bench.page.locator('.view-line', { hasText: 'work on cache' }),
         IN_HISTORY,
       );
+      await bench.page.locator('.editor.modified').getByText('work on cache').waitFor();
       assert.equal(git.run(made.repo, 'status', '--porcelain'), '');
       await isInSight(bench, 'Ephemeral Mode', bench.panel().locator('table'));
       await isInSight(bench, 'Capabilities', bench.pane('Capabilities').getByText('Lifetime'));
 
+      await clearNotices(bench);
       await bench.clickRow('fix/cache', bench.pane('History').getByText('Today'), {
         ...IN_HISTORY,
-        button: 'Stop Offering This Work',
+        button: 'Dismiss',
       });
       await becomes(
         async () => (await bench.rows('History')).filter((row) => row.startsWith('Waiting')).length,
         2,
       );
+
+      // A fourth machine wipes some work and edits on, and then a teammate pushes.
+      const other = cloneAgain(bench.machine, '/home/dev/other', made).repo;
+      const copy = () => commandsIn(other, { CLAUDE_CODE_REMOTE: 'true' }).copy('--to', kept);
+      write(other, { 'wiped.md': manyLines('wiped'), 'wiped.js': manyLines('gone') });
+      await copy();
+      steps(other, 'clean -fdq');
+      await copy();
+      write(other, { 'README.md': 'edited afterwards\n' });
+      await copy();
+      fs.rmSync(other, { recursive: true });
+      git.commit(made.repo, 'By a teammate', { 'theirs.txt': 'theirs\n' });
+      steps(made.repo, 'push -q');
+      await bench.leaveAndReturn();
+      await bench.press(/branch rescued\/main, because main has newer commits.*also lost 2 files/, 'Restore');
+      const result = await bench.findNotification(
+        /Restored 1 file on rescued\/main.*main is unchanged: merge it/,
+      );
+      assert.doesNotMatch(await result.innerText(), /Deleted|Show Details/);
+      await result.getByRole('button', { name: 'Merge main' }).click();
+      await becomes(() => bench.itemText('repository'), /^widget · main\* /);
+      await becomes(
+        () => ['theirs.txt', 'README.md'].map((name) => readIn(made.repo, name)),
+        ['theirs\n', 'edited afterwards\n'],
+      );
+      await clearNotices(bench);
+      await bench.clickRow('Lost wiped', bench.notification('Brought back'), {
+        ...IN_HISTORY,
+        button: 'Undo',
+      });
+      assert.equal(readIn(made.repo, 'wiped.md'), manyLines('wiped'));
+
+      fs.renameSync(kept, `${kept}-unplugged`);
+      await bench.leaveAndReturn();
+      await becomes(async () => (await rowsLike(bench, /^Copies can’t be read: .*persist/)).length, 1);
     },
   );
 });

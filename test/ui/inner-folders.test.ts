@@ -1,7 +1,8 @@
+import assert from 'node:assert/strict';
 import path from 'node:path';
 import { write } from '../support/environment';
 import { PLACES } from '../support/places';
-import { showsCount, uiTest } from '../support/ui';
+import { declareKept, showsCount, uiTest } from '../support/ui';
 import { becomes } from '../support/wait';
 
 async function markData(bench, fate) {
@@ -31,13 +32,13 @@ async function viewsAgree(bench, { panel, lostRow, notice }) {
   const marked = async () => (await bench.rows('At Risk')).filter((row) => row.includes('temporary')).join();
   await becomes(marked, lostRow);
   await bench.findNotification(notice);
-  await becomes(() => bench.notification('Files saved in').count(), 1);
+  await becomes(() => bench.notification(/Files saved in|Keep safety copies/).count(), 1);
 }
 
 const DATA_IS_LOST = {
   panel: /Files in data are lost when this place stops\..*widget ✓ kept.*data ✗ lost ✗ lost ✗ lost/,
   lostRow: /^data\/(deep\/)?results\.csv[^/]*temporary$/,
-  notice: /Files saved in \S+\/widget\/data are lost when this place stops/,
+  notice: /Files in data are lost when this place stops\. Keep safety copies/,
 };
 
 describe('a folder inside the project', () => {
@@ -48,9 +49,18 @@ describe('a folder inside the project', () => {
     await markData(bench, 'It is temporary');
     await becomes(async () => (await bench.rows('Capabilities'))[0], 'Persistent disk: not every folder');
     await viewsAgree(bench, DATA_IS_LOST);
+
+    await bench.command('Run Context: Mark a Folder as Kept or Temporary');
+    await bench.pick(`${query.folder}/data`);
+    await bench.pick('Take my mark off');
+    await bench.showOnly('Ephemeral Mode');
+    await becomes(() => bench.panelText(), /Nothing suggests that files here are temporary/);
+    assert.deepEqual(bench.settingsOf('Machine')['runContext.temporaryPaths'], []);
   });
 
   uiTest('can be marked as kept', PLACES.sandbox, async (bench, { repo, query }) => {
+    // Where safety copies can be offered, their offer stands in for the notice of a save.
+    declareKept(bench, { allow: [] });
     write(repo, { 'data/deep/results.csv': '' });
     await bench.open(query);
     await bench.openSidebar();

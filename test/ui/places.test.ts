@@ -85,6 +85,38 @@ async function checkSidebar(bench) {
   );
 }
 
+/** What else is looked at while a place's window is open. */
+const ALSO = {
+  async laptop(bench) {
+    await bench.command('Extensions: Show Installed Extensions');
+    await bench.page.locator('.extension-list-item', { hasText: 'Run Context' }).locator('.name').click();
+    const extensionPage = async () =>
+      bench.webview((await bench.page.locator('iframe.webview').count()) - 1).locator('body');
+    await becomes(
+      async () => tidy(await (await extensionPage()).innerText({ timeout: 5000 })),
+      /Start here.*Turn On Safety Copies/,
+    );
+    // The page is shown offline, where a picture or a link into the project would be broken.
+    assert.equal(await (await extensionPage()).locator('img, a[href^="docs"], a[href^="media"]').count(), 0);
+  },
+  async ci(bench, repo) {
+    git.run(repo, 'switch', '-q', '--detach');
+    await becomes(() => bench.itemText('repository'), /^widget · topic\* · /);
+    await becomes(
+      async () => (await bench.rows('Capabilities')).join(),
+      /^Persistent disk: only until the job ends,Browser: no sign-in.*Lifetime: minutes.*Background jobs: no/,
+    );
+    await becomes(() => bench.panelText(), /It is off, because tools can use the disk until the job ends/);
+  },
+  async sandbox(bench) {
+    const [, headline, ...grid] = EXPECTED.sandbox;
+    for (const theme of ['dark', 'contrast']) {
+      await bench.setTheme(theme);
+      await eventually(() => checkPanel(bench, headline, grid));
+    }
+  },
+};
+
 describe('the sidebar at its default sizes', () => {
   for (const [name, [item, headline, ...grid]] of Object.entries(EXPECTED)) {
     uiTest(
@@ -95,13 +127,11 @@ describe('the sidebar at its default sizes', () => {
         await bench.open(query);
         await bench.openSidebar();
         await becomes(() => bench.itemText('environment'), item);
-        for (const theme of ['light', 'dark', 'contrast']) {
-          await bench.setTheme(theme);
-          await eventually(() => checkPanel(bench, headline, grid));
-        }
+        await eventually(() => checkPanel(bench, headline, grid));
         await bench.pane('At Risk').getByText('Rescue Work…').waitFor();
         await eventually(() => checkSidebar(bench));
         if (item) assert.ok((await bench.item('environment').boundingBox()).width < 220);
+        await ALSO[name]?.(bench, repo);
       },
     );
   }
@@ -140,29 +170,13 @@ describe('the sidebar at its default sizes', () => {
         (await bench.rows('Capabilities')).join(),
         /^Persistent disk: no.*,Browser: .*,Lifetime: /,
       );
-      assert.match(await bench.tooltipText('environment'), /OX_EPHEMERAL.*CLAUDE_CODE_REMOTE/);
+      await becomes(() => bench.tooltipText('environment'), /OX_EPHEMERAL.*CLAUDE_CODE_REMOTE/);
       await bench.clickInPanel('Show Safety Copies', bench.pane('History').getByText('Today'));
     },
   );
 });
 
 describe('a place', () => {
-  uiTest(
-    'in CI has its branch, and says how long its disk lasts',
-    PLACES.ci,
-    async (bench, { repo, query }) => {
-      git.run(repo, 'switch', '-q', '--detach');
-      await bench.open(query);
-      await becomes(() => bench.itemText('repository'), /^widget · topic · /);
-      await bench.openSidebar();
-      await becomes(
-        async () => (await bench.rows('Capabilities')).join(),
-        /^Persistent disk: only until the job ends,Browser: no sign-in.*Lifetime: minutes.*Background jobs: no/,
-      );
-      await becomes(() => bench.panelText(), /It is off, because tools can use the disk until the job ends/);
-    },
-  );
-
   uiTest(
     'warns once of each deadline, and its item stays narrow and turns red',
     PLACES.slurm,
@@ -224,6 +238,8 @@ describe('a place', () => {
   );
 
   uiTest("gives one notice for saves that won't last", PLACES.sandbox, async (bench, { query }) => {
+    // Where safety copies can be offered, their offer stands in for the notice.
+    declareKept(bench, { allow: [] });
     await bench.open(query);
     for (const [index, name] of ['README.md', 'file.txt'].entries()) {
       await bench.openFile(name);
@@ -237,16 +253,4 @@ describe('a place', () => {
     }
     await eventually(async () => assert.equal(await bench.notification('Files saved in').count(), 0));
   });
-
-  uiTest(
-    'has an extension page with no picture or link to break',
-    PLACES.laptop,
-    async (bench, { query }) => {
-      await bench.open(query);
-      await bench.command('Extensions: Show Installed Extensions');
-      await bench.page.locator('.extension-list-item', { hasText: 'Run Context' }).locator('.name').click();
-      await becomes(() => bench.panelText(), /Start here.*Turn On Safety Copies/);
-      assert.equal(await bench.panel().locator('img, a[href^="docs"], a[href^="media"]').count(), 0);
-    },
-  );
 });

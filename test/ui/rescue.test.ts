@@ -5,7 +5,7 @@ import { write } from '../support/environment';
 import { git } from '../support/git';
 import { PLACES, cloneAgain } from '../support/places';
 import { rescueOf, restore, stateOf, unpack } from '../support/rescue';
-import { download, readIn, showsCount, uiTest, unsavedTabs } from '../support/ui';
+import { clearNotices, download, readIn, showsCount, uiTest, unsavedTabs } from '../support/ui';
 import { becomes } from '../support/wait';
 
 const RESCUE = 'Run Context: Rescue Work at Risk';
@@ -129,30 +129,31 @@ describe('a rescue in the editor', () => {
     },
   );
 
-  uiTest('says when a folder may not last', PLACES.laptop, async (bench, { repo, query }) => {
-    write(repo, { 'new.txt': 'new\n' });
-    await bench.open(query);
-    await saveAs(bench, '/tmp/r.tar.gz');
-    await bench.answer('may itself be temporary', 'Download to My Computer');
-    assert.equal(unpack(await download(bench)).read('repositories/1/files/new.txt'), 'new\n');
-  });
+  uiTest(
+    'says when a folder may not last, and is written whole through "Show Local"',
+    PLACES.laptop,
+    async (bench, { repo, query }) => {
+      write(repo, { 'new.txt': 'new\n' });
+      await bench.open(query);
+      await saveAs(bench, '/tmp/r.tar.gz');
+      await bench.answer('may itself be temporary', 'Download to My Computer');
+      assert.equal(unpack(await download(bench)).read('repositories/1/files/new.txt'), 'new\n');
 
-  uiTest('is written whole through "Show Local"', PLACES.laptop, async (bench, { repo, query }) => {
-    write(repo, { 'new.txt': 'new\n' });
-    await bench.open(query);
-    // A headless browser has no file dialog, so the picker hands out a real file of the browser's own disk.
-    await bench.page.evaluate(`window.showSaveFilePicker = async () =>
+      await clearNotices(bench);
+      // A headless browser has no file dialog, so the picker hands out a real file of the browser's own disk.
+      await bench.page.evaluate(`window.showSaveFilePicker = async () =>
       (window.picked = await (await navigator.storage.getDirectory()).getFileHandle('r.tar.gz', { create: true }))`);
-    await bench.command(RESCUE);
-    await bench.pick('Save to a File…');
-    await bench.pressInFileDialog('Show Local');
-    await bench.findNotification('Saved as');
-    const bytes = await bench.page.evaluate(
-      'picked.getFile().then(async (file) => [...new Uint8Array(await file.arrayBuffer())])',
-    );
-    const file = path.join(write(bench.machine.base, { 'r.tar.gz': Buffer.from(bytes) }), 'r.tar.gz');
-    assert.equal(unpack(file).read('repositories/1/files/new.txt'), 'new\n');
-  });
+      await bench.command(RESCUE);
+      await bench.pick('Save to a File…');
+      await bench.pressInFileDialog('Show Local');
+      await bench.findNotification('Saved as');
+      const bytes = await bench.page.evaluate(
+        'picked.getFile().then(async (file) => [...new Uint8Array(await file.arrayBuffer())])',
+      );
+      const file = path.join(write(bench.machine.base, { 'r.tar.gz': Buffer.from(bytes) }), 'r.tar.gz');
+      assert.equal(unpack(file).read('repositories/1/files/new.txt'), 'new\n');
+    },
+  );
 
   uiTest(
     'is restored beside a checkout that has work of its own, and opened there',

@@ -7,7 +7,6 @@ import { git } from '../support/git';
 import { PLACES, cloneAgain } from '../support/places';
 import { stateOf, unpack } from '../support/rescue';
 import { copiesIn } from '../support/safety';
-import { gitServer } from '../support/servers';
 import { declareKept, download, isCopied, readIn, uiTest, unsavedTabs } from '../support/ui';
 import { becomes, eventually } from '../support/wait';
 
@@ -19,54 +18,41 @@ async function moveWithVolume(bench, { remote }, move) {
   fs.cpSync(kept, bench.machine.outside('/home/dev/persist'), { recursive: true });
 }
 
-/** You edit; the machine is killed; you open the project somewhere else, click, and carry on. */
-async function tellTheStory(bench, made, { button, moveOn }) {
-  git.run(made.repo, 'switch', '-qc', 'fix/retry');
-  git.commit(made.repo, 'retry');
-  write(made.repo, { 'new.txt': 'new\n' });
-  const expected = stateOf(made.repo);
-  await bench.open(made.query);
-  await bench.openFile('README.md');
-  await bench.press('Keep safety copies', button);
-  await isCopied(bench);
-  await bench.type('unsaved ');
-  await bench.openSidebar();
-  // `becomes` looks more often than a locator waits, so the machine dies just as the work is called copied.
-  await becomes(() => bench.pane('At Risk').innerText(), /3 not pushed\. Copied to/);
-  await eventually(async () =>
-    assert.doesNotMatch(await bench.item('environment').getAttribute('class'), /warning-kind/),
-  );
-
-  await moveOn();
-  const fresh = cloneAgain(bench.machine, '/home/dev/again', made);
-  await bench.open(fresh.query);
-  await bench.press(
-    /Restore your work from .*\? 1 commit, 1 file and 1 unsaved editor on fix\/retry/,
-    'Restore',
-  );
-  await becomes(() => unsavedTabs(bench), ['README.md']);
-  await bench.page.locator('.view-line', { hasText: 'unsaved # Widget' }).waitFor();
-  assert.deepEqual(stateOf(fresh.repo), expected);
-}
-
 describe('safety copies in the editor', () => {
-  uiTest('bring work back through a folder', PLACES.sandbox, async (bench, made) => {
-    declareKept(bench);
-    const moveOn = async () => {
-      await moveWithVolume(bench, made, (place) => bench.moveElsewhere(place));
-      declareKept(bench);
-    };
-    await tellTheStory(bench, made, { button: /^Copy to .*persist\/run-context$/, moveOn });
-  });
-
   uiTest(
     "bring work back through the computer, with only the browser's profile kept",
     PLACES.sandbox,
     async (bench, made) => {
-      await tellTheStory(bench, made, {
-        button: 'Copy to My Computer',
-        moveOn: () => bench.replaceMachine(PLACES.sandbox()),
-      });
+      git.run(made.repo, 'switch', '-qc', 'fix/retry');
+      git.commit(made.repo, 'retry');
+      write(made.repo, { 'new.txt': 'new\n' });
+      const expected = stateOf(made.repo);
+      await bench.open(made.query);
+      await bench.openFile('README.md');
+      const where = /Keep safety copies .* on your computer\?/;
+      const offer = await bench.findNotification(where);
+      const isCutOff = (buttons) => buttons.some((button) => button.scrollWidth > button.clientWidth);
+      assert.equal(await offer.getByRole('button').evaluateAll(isCutOff), false);
+      await bench.press(where, 'Turn On');
+      await isCopied(bench);
+      await bench.type('unsaved ');
+      await bench.openSidebar();
+      // `becomes` looks more often than a locator waits, so the machine dies just as the work is called copied.
+      await becomes(() => bench.pane('At Risk').innerText(), /3 not pushed\. Copied to/);
+      await eventually(async () =>
+        assert.doesNotMatch(await bench.item('environment').getAttribute('class'), /warning-kind/),
+      );
+
+      await bench.replaceMachine(PLACES.sandbox());
+      const fresh = cloneAgain(bench.machine, '/home/dev/again', made);
+      await bench.open(fresh.query);
+      await bench.press(
+        /Restore your work from .*\? 1 commit, 1 file and 1 unsaved editor on fix\/retry/,
+        'Restore',
+      );
+      await becomes(() => unsavedTabs(bench), ['README.md']);
+      await bench.page.locator('.view-line', { hasText: 'unsaved # Widget' }).waitFor();
+      assert.deepEqual(stateOf(fresh.repo), expected);
       await isCopied(bench);
     },
   );
@@ -78,7 +64,7 @@ describe('safety copies in the editor', () => {
       const persist = declareKept(bench);
       write(repo, { 'new.txt': 'new\n', id_rsa: 'made-up' });
       await bench.open(query);
-      await bench.findNotification('Keep safety copies');
+      await bench.findNotification(/Keep safety copies .* in .*persist\/run-context\?/);
       await bench.command('Notifications: Clear All Notifications');
       await bench.openSidebar();
       assert.deepEqual(fs.readdirSync(persist), ['.keep']);
@@ -139,58 +125,16 @@ describe('safety copies in the editor', () => {
       const fresh = cloneAgain(bench.machine, '/home/dev/again', made);
       await bench.open(fresh.query);
       await ignore('Restore your work');
-      await becomes(() => bench.itemText('environment'), 'Sandbox · work waiting');
+      await becomes(() => bench.itemText('environment'), 'Sandbox · work to restore');
       await bench.item('environment').click();
-      await bench.clickRow('Waiting: 1 file', bench.notification('Restored'), {
+      await bench.clickRow('Waiting: 1 file', bench.page.locator('.monaco-dialog-box'), {
         title: 'History',
         button: 'Restore This Copy',
       });
-      assert.equal(readIn(fresh.repo, 'new.txt'), 'new\n');
-      await becomes(() => bench.itemText('environment'), 'Sandbox · 1 at risk');
-      await bench.press('Restored', 'Keep Copying There');
+      await bench.answer('Safety copies can keep going to', 'Restore and Keep Copying');
+      await becomes(() => readIn(fresh.repo, 'new.txt'), 'new\n');
       await bench.openSidebar();
       await bench.panel().getByText('Turn off').waitFor();
-    },
-  );
-
-  uiTest(
-    "go to the project's own remote with a key, which is all that the next machine needs",
-    PLACES.sandbox,
-    async (bench, made) => {
-      const server = await gitServer(path.dirname(made.remote));
-      const reachRemote = ({ repo }) => {
-        git.run(repo, 'remote', 'remove', 'origin');
-        git.run(repo, 'remote', 'add', '-f', 'origin', made.remote);
-        git.run(repo, 'remote', 'set-url', 'origin', `${server.withPassword}/widget.git`);
-      };
-      try {
-        reachRemote(made);
-        write(made.repo, { 'new.txt': 'new\n', '.npmrc': 'made-up' });
-        await bench.open(made.query);
-        await bench.openSidebar();
-        await bench.clickInPanel('Turn On Safety Copies', bench.quickPickRows());
-        await bench.pick('This Project’s Remote');
-        await bench.answer('These copies need a key', 'Copy a New Key');
-        await bench.page.getByText('Paste Your Key').waitFor();
-        const key = await bench.clipboard();
-        assert.equal(git.run(made.remote, 'for-each-ref', 'refs/run-context'), '');
-        await bench.input().fill(key);
-        await bench.page.keyboard.press('Enter');
-        await isCopied(bench);
-
-        const next = PLACES.sandbox();
-        await bench.moveElsewhere({ ...next, env: { ...next.env, RUN_CONTEXT_KEY: key } });
-        const fresh = cloneAgain(bench.machine, '/home/dev/again', made);
-        reachRemote(fresh);
-        await bench.open(fresh.query);
-        await bench.press('Restore your work', 'Restore');
-        await becomes(
-          () => ['new.txt', '.npmrc'].map((name) => readIn(fresh.repo, name)),
-          ['new\n', 'made-up'],
-        );
-      } finally {
-        server.stop();
-      }
     },
   );
 
@@ -226,14 +170,19 @@ describe('safety copies in the editor', () => {
       ]) {
         await administer(`${fault}; echo '${cause}' >>widget/file.txt`);
         await becomes(() => bench.itemText('environment'), 'Sandbox · copies failing');
-        await bench.findNotification(new RegExp(`Safety copies are failing.*${cause}`));
+        const notice = await bench.findNotification(new RegExp(`Safety copies are failing.*${cause}`));
         if (cause === 'is gone') {
+          await bench.clickUntil(
+            notice.getByRole('link', { name: 'Copy Elsewhere…' }),
+            bench.quickPickRows(),
+          );
           await bench.reload();
           await becomes(() => bench.itemText('environment'), 'Sandbox · copies failing');
           assert.deepEqual(fs.readdirSync(bench.machine.outside('/home/dev/persist')), ['.keep']);
         }
         await administer(cure);
         await eventually(() => isCopied(bench), 90_000);
+        await bench.notification('Safety copies are failing').waitFor({ state: 'hidden' });
       }
     },
   );

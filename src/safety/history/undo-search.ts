@@ -49,12 +49,8 @@ export async function stepAfter(
   { series, time }: Pick<Copy, 'series' | 'time'>,
 ): Promise<Step | undefined> {
   const fresh = unseen.series === series ? unseen.steps.get(time) : undefined;
-  return (
-    fresh ??
-    (listing.isLocked(series)
-      ? undefined
-      : (await listing.readerOf(series).readSteps(new Set([time]))).get(time))
-  );
+  if (fresh || listing.isLocked(series)) return fresh;
+  return (await listing.readerOf(series).readSteps(new Set([time]))).get(time);
 }
 
 export async function lastStepIn(looks: readonly Findings[]): Promise<LastStep | undefined> {

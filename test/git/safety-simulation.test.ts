@@ -1,10 +1,9 @@
 import { MACHINE_ENV } from '../../scripts/lib/tools';
 import { Key } from '../../src/safety/store/key';
 import { simulate } from '../support/simulation';
-import { prepared } from '../support/tools';
 
 /** Half are in plain folders, which start no git and so cost least. */
-const SEQUENCES = Number(MACHINE_ENV.SEQUENCES ?? (prepared.stress ? 40 : 12));
+const SEQUENCES = Number(MACHINE_ENV.SEQUENCES ?? 16);
 
 describe('two owners who edit, wipe, move, restore and die', function () {
   this.timeout(0);

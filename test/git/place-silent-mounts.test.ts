@@ -99,7 +99,10 @@ describe('a mount that gives no events', () => {
     const options = optionsFor(repo);
     options.place.givesNoEvents = () => true;
     const { sites } = await scanAtRisk([repo], options);
-    assert.deepEqual(sites.map((site) => site.path), [repo, path.join(repo, 'lib')]);
+    assert.deepEqual(
+      sites.map((site) => site.path),
+      [repo, path.join(repo, 'lib')],
+    );
   });
 
   it('has its HEAD checked by stat, and says so', async () => {

@@ -6,6 +6,7 @@ import path from 'node:path';
 import { withoutCrowds, MAX_NEW_FILES } from '../../src/safety/capture/crowds';
 import { untrackedFile } from '../../src/at-risk/model';
 import { Key } from '../../src/safety/store/key';
+import { CLOCK_SLACK_MS } from '../../src/system/stamp';
 import { cliInProcess } from '../support/cli';
 import { configured, scratch, withVariables, write } from '../support/environment';
 import { scriptedGit } from '../support/fake-git';
@@ -117,7 +118,9 @@ describe('the hook with no set-up', () => {
       await shell(repo, `for n in $(seq ${stashes}); do echo $n >>file.txt; git stash -q; done`);
       await hook();
       const before = counter.calls().length;
-      write(repo, { 'file.txt': `edit ${stashes}` });
+      const file = path.join(write(repo, { 'file.txt': `edit ${stashes}` }), 'file.txt');
+      // Git is asked again about a file that may have changed while it looked.
+      await becomes(() => Date.now() - fs.statSync(file).ctimeMs > CLOCK_SLACK_MS, true);
       await hook();
       return counter.calls().length - before;
     };
