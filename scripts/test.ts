@@ -52,7 +52,10 @@ async function inWorkbench(args) {
 const SLOW_FILE = 'test/git/undo-accidents.test.ts';
 /** Between them, these run each git command that the product has. */
 const WITH_OLD_GIT =
-  'test/git/{at-risk,at-risk-history,rescue,rescue-edges,rescue-hidden,restore,restore-used,safety-copies,undo-losses,undo-steps,destination-git-host}.test.ts';
+  `at-risk at-risk-history rescue rescue-edges rescue-hidden restore restore-used safety-copies
+  undo-losses undo-steps destination-git-host`
+    .split(/\s+/)
+    .map((name) => `test/git/${name}.test.ts`);
 
 const LANES = {
   core() {
@@ -64,7 +67,7 @@ const LANES = {
   stress: () => inParallel(['test/stress']),
   'old-git'() {
     if (!hasConda()) return notRun('it needs micromamba on PATH.');
-    inParallel([WITH_OLD_GIT], {
+    inParallel(WITH_OLD_GIT, {
       productGit: condaProgram('git', PINS.oldestGit),
     });
   },

@@ -1,5 +1,12 @@
-import { ENV_EPHEMERAL, losingEvent, type Capabilities, type Evidence, type Lifetime } from '../snapshot';
-import type { FolderFate, StorageEvent } from '../snapshot';
+import {
+  ENV_EPHEMERAL,
+  losingEvent,
+  type Capabilities,
+  type Evidence,
+  type Lifetime,
+  type FolderFate,
+  type StorageEvent,
+} from '../snapshot';
 import { isOverrideOff, isOverrideOn, word } from '../system/variables';
 import { ciContext } from './ci';
 import type { Facts } from './facts';

@@ -1,5 +1,13 @@
-import { losingEvent, type Evidence, type FolderFate, type PlaceSummary } from '../snapshot';
-import type { Problem, ReasonCheck, Snapshot, StorageEvent } from '../snapshot';
+import {
+  losingEvent,
+  type Evidence,
+  type FolderFate,
+  type PlaceSummary,
+  type Problem,
+  type ReasonCheck,
+  type Snapshot,
+  type StorageEvent,
+} from '../snapshot';
 import { Fault } from '../system/fault';
 import { isInside } from '../system/paths';
 import { judgeCapabilities, type CapabilityVerdicts } from './capabilities';

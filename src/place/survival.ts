@@ -1,5 +1,12 @@
-import { ENV_EPHEMERAL, REASON_USER_CONFIG } from '../snapshot';
-import type { Evidence, Fate, FolderEvidence, FolderFate, StorageEvent } from '../snapshot';
+import {
+  ENV_EPHEMERAL,
+  REASON_USER_CONFIG,
+  type Evidence,
+  type Fate,
+  type FolderEvidence,
+  type FolderFate,
+  type StorageEvent,
+} from '../snapshot';
 import { isInside } from '../system/paths';
 import { isOverrideOff, isOverrideOn } from '../system/variables';
 import type { Facts } from './facts';

@@ -22,17 +22,26 @@ async function work(branch) {
   return { repo, remote, file: (await rescueOf(repo)).output };
 }
 
-/** Gives a new target for each of the restore's git processes, in which it was killed after that one. */
+/** Restores into `into`, and runs the shell `lines` after each git. Gives the calls of git. */
+function restoreWith(lines, file, into) {
+  const scripted = scriptedGit(`${git.program} "$@"; code=$?; ${lines}; exit $code`);
+  spawnSync(process.execPath, [built('src/cli'), 'restore', file, '--into', into], {
+    env: { ...process.env, PATH: scripted.folder },
+  });
+  return scripted.calls();
+}
+
+/** Gives a new target for each state that the restore's gits leave it in, in which it was killed after that git. */
 function* killedAtEachStep(file, makeTarget) {
-  for (let calls = 1, signal = 'SIGKILL'; signal; calls++) {
-    const killer = scriptedGit(
-      `${git.program} "$@"; code=$?; [ $(wc -l <"\${0%/*}/calls") -lt ${calls} ] || kill -9 $PPID; exit $code`,
-    );
+  const [watched, log] = [makeTarget(), path.join(scratch(), 'states')];
+  const noteState = `find '${path.dirname(watched)}' -type f -exec cksum {} + 2>/dev/null | sort | cksum >>'${log}'`;
+  restoreWith(noteState, file, watched);
+  const states = fs.readFileSync(log, 'utf8').trimEnd().split('\n');
+  for (const [index, state] of states.entries()) {
+    if (state === states[index - 1]) continue;
     const into = makeTarget();
-    ({ signal } = spawnSync(process.execPath, [built('src/cli'), 'restore', file, '--into', into], {
-      env: { ...process.env, PATH: killer.folder },
-    }));
-    yield { into, step: `killed after git ${killer.calls().at(-1)}` };
+    const calls = restoreWith(`[ $(wc -l <"\${0%/*}/calls") -le ${index} ] || kill -9 $PPID`, file, into);
+    yield { into, step: `killed after git ${calls.at(-1)}` };
   }
 }
 

@@ -31,7 +31,7 @@ import { ignoredBeyond } from './ignored-data';
 import { PRIVATE_PACE_MS } from './survey';
 
 const MAX_TRIES = 3;
-/** These are no work that a restore of this checkout could bring. */
+/** Warnings of these kinds are about files that a restore of this checkout would not bring anyway. */
 const NOT_OURS: readonly WarningKind[] = ['new-secret', 'outside', 'note'];
 
 export interface CaptureMode extends Omit<GatherMode, 'allowance'> {
@@ -39,7 +39,7 @@ export interface CaptureMode extends Omit<GatherMode, 'allowance'> {
   then?: StepStart | 'end';
   /** It neither thins nor makes room, so that it can't take the copy that a restore or an undo needs. */
   prunesNothing?: boolean;
-  /** Its writer comes back, so a change of files that stay on this machine may wait for its turn. */
+  /** The writer keeps running, so it may put off a copy that only secret or ignored files would cause. */
   comesBack?: boolean;
 }
 

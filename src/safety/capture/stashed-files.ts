@@ -27,7 +27,7 @@ export async function readStashes(
   const found = Object.fromEntries(stashes.flatMap(({ id }) => (known[id] ? [[id, known[id]]] : [])));
   const fresh = stashes.map(({ id }) => id).filter((id) => !known[id]);
   if (fresh.length === 0) return found;
-  // A stash's parents are its commit, its index and, for most none, its untracked files.
+  // A stash's parents are its commit and its index. A third, which most stashes lack, holds its untracked files.
   const families = (
     await git.lines(['rev-list', '--no-walk', '--parents', '--stdin'], inputLines(fresh))
   ).map((line) => line.split(' ') as string[]);

@@ -62,7 +62,7 @@ export class CheckoutCopies {
     return copies;
   }
 
-  /** The same surroundings for another folder, or with another destination. */
+  /** Opens another folder, or this one with another destination, with the same options. */
   openOther(root: string, address: DestinationAddress | undefined): Promise<CheckoutCopies> {
     return CheckoutCopies.open(root, address, this.surroundings, this.store);
   }

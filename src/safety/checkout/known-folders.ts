@@ -18,7 +18,7 @@ const COMMITS_SAMPLED = { among: 2000, every: 100, kept: 60 };
 
 /** What the user last chose for a folder. */
 export interface Chosen {
-  /** The last destination that a command can reach. Its copies can be read, whatever the rest says. */
+  /** The last destination that a command can reach. Its copies can still be read after copying has been stopped. */
   address?: DestinationAddress;
   /** Hooks send their copies there. */
   isOn: boolean;

@@ -16,7 +16,7 @@ const MAX_ANCESTORS = 20;
 export interface Lineage {
   /** The copy that was restored, and those that its own checkout had been restored from. */
   restoredFrom: string[];
-  /** Set when that copy was its series' way back: the id of the part that settles the series. */
+  /** The id of the mark that ends the offer of that series. Unset if an older copy was restored, since newer work then still waits. */
   settles?: string;
   /** HEAD and the stashes just after the restore, and the paths of the files that it brought. */
   head: string | null;

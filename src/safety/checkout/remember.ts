@@ -14,7 +14,7 @@ const PATH_FILE = 'folder.json';
 export const logFolderOf = ({ id }: Pick<KnownFolder, 'id'>, env: Env): string =>
   join(stateFolder(env), 'copiers', id);
 
-/** Their copies, and the marks of what waits to be sent, are no state, and stay. */
+/** Only caches go. The folders' copies stay, and so do the marks of what waits to be sent. */
 export function clearGoneFolders({ options: { place, git } }: CheckoutCopies): void {
   const all = dirname(cacheFolderOf({ id: 'any' }, git.env));
   for (const id of attemptOr([], () => readdirSync(all))) {

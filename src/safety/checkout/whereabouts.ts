@@ -60,7 +60,7 @@ export async function locate(root: string, options: ScanOptions): Promise<Wherea
   };
 }
 
-/** The folders whose choice and whose copier count for a checkout, in the order in which they do. */
+/** The folders from which a checkout takes its destination and its copier. The first that has one counts. */
 export const relativesOf = ({ folder, main, holders }: Whereabouts): KnownFolder[] => [
   folder,
   ...(main ? [main] : []),

@@ -5,11 +5,11 @@ import { ORIGIN } from '../destinations/own-remote';
 
 /** What the user has answered. Most of it is kept on their own computer, so that it outlives the machine. */
 export interface Consent {
-  /** They have chosen their own computer, for any place that loses work. */
+  /** The user has chosen their own computer, for any place that loses work. */
   toComputer: boolean;
-  /** They have chosen the project's own remote, for this project on this machine. */
+  /** The user has chosen the project's own remote, for this project on this machine. */
   toOwnRemote?: boolean;
-  /** They have turned copies off for this workspace, whatever a config file says. */
+  /** The user has turned copies off for this workspace, whatever a config file says. */
   isOff: boolean;
   /** The places where copies were offered and not taken up. */
   declined: readonly string[];

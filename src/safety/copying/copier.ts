@@ -7,9 +7,7 @@ import { choicesOf } from '../capture/choices';
 import type { CopyInputs } from '../capture/gather';
 import { QUIET_MS } from '../capture/survey';
 import type { CheckoutCopies } from '../checkout/copies';
-import { SeriesTaken } from '../mirror/round';
-import { type Sent } from '../mirror/round';
-import { type SendRequest } from '../mirror/round';
+import { SeriesTaken, type Sent, type SendRequest } from '../mirror/round';
 import { Mirror } from '../mirror/mirror';
 import { requireCheckoutsKey, requireMaySend } from '../mirror/requirements';
 import { findStep } from '../steps/record-step';
@@ -56,7 +54,7 @@ export class Copier {
     );
   }
 
-  /** Gives the destination what it lacks of the local history. With none, `captured` is all there is to say. */
+  /** Gives the destination what it lacks of the local history. Where there is no destination, the result is that of `captured`. */
   async send(
     inputs: CopyInputs,
     pace: Pick<SendRequest, 'inlineBytes' | 'isUrgent'>,

@@ -12,7 +12,7 @@ export interface Coverage {
   /** Where the copies go. */
   label: string;
   problem?: string;
-  /** They fail for want of a key. */
+  /** Copies fail because no key is set. */
   needsKey?: boolean;
   /** When a destination that takes copies in turns takes the next. */
   dueAt?: number;

@@ -20,7 +20,7 @@ export interface WatchRequest extends Pick<SchedulerOptions, 'onStatus' | 'onOut
   /** The real path of the folder. */
   root: string;
   address: DestinationAddress;
-  /** They are remembered with the destination, so that the hooks keep to them too. */
+  /** These flags are remembered with the destination, so that the hooks keep to them too. */
   flags?: Chosen['flags'];
   role: Role;
   /** The destination may start afresh. */

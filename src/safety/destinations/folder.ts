@@ -15,8 +15,15 @@ import pMap from 'p-map';
 import { mountAnswers } from '../../git/reach';
 import { draftPath, removeAbandonedDrafts } from '../../system/drafts';
 import { errorCode, errorMessage, isAbsence, isSystemError, toFault, whenAbsent } from '../../system/fault';
-import { DestinationFull, DestinationMissing, DISK_LIMITS } from './destination';
-import type { Destination, Files, ListedFile, Surroundings } from './destination';
+import {
+  DestinationFull,
+  DestinationMissing,
+  DISK_LIMITS,
+  type Destination,
+  type Files,
+  type ListedFile,
+  type Surroundings,
+} from './destination';
 import { requireSameFolder } from './same-folder';
 
 const CAUSES: Record<string, string> = {

@@ -62,7 +62,7 @@ function isInRepository(folder: string, { facts }: Place): boolean {
   return top !== undefined && !isInside(top, facts.home.path);
 }
 
-/** On a machine that lasts, a folder that guards against slips, though not against losing the disk. */
+/** On a machine that lasts, a folder that lets an accident be undone, though it is no help if the disk is lost. */
 export function proposeLocalFolder({ place, git }: Options): string | undefined {
   const folder = localHistoryFolder(git.env);
   const isInWork = place.roots.some((root) => isInside(root, place.facts.resolve(folder)));

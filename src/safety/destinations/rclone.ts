@@ -4,8 +4,14 @@ import { dirname, join } from 'node:path';
 import { whenAbsent } from '../../system/fault';
 import { withScratch } from '../../system/scratch';
 import { LAYOUT } from '../store/names';
-import { DestinationMissing, DISK_LIMITS } from './destination';
-import type { Destination, Files, ListedFile, Surroundings } from './destination';
+import {
+  DestinationMissing,
+  DISK_LIMITS,
+  type Destination,
+  type Files,
+  type ListedFile,
+  type Surroundings,
+} from './destination';
 import { callRclone } from './rclone-call';
 
 const LISTING = ['lsf', '-R', '--files-only', '--format=pst', '--separator=|', '--use-server-modtime'];

@@ -29,7 +29,7 @@ export async function copyFirst(copies: CheckoutCopies, unsaved?: CopyInputs['un
   }
 }
 
-/** A folder that is empty has nothing to go back to, and one that was never copied may be a whole home. */
+/** Whether a copy is made before a restore. An empty folder needs none, and a plain folder with no copies may be a whole home. */
 export function hasSteps(copies: CheckoutCopies): boolean {
   const isEmpty = attemptOr([], () => readdirSync(copies.identity.top)).length === 0;
   return copies.localSeries.length > 0 || (!isEmpty && isWorkTree(copies.identity.top, copies.options));

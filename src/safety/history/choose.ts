@@ -31,7 +31,7 @@ export interface WayBack {
   copy: Copy;
   /** Why a later copy was passed over. */
   reasons: string[];
-  /** Those of them that say that a copy is damaged. */
+  /** The reasons that are about a damaged copy. */
   damage?: string[];
 }
 
@@ -67,7 +67,7 @@ export function wayBackAmong(
   return withoutCommits;
 }
 
-/** A series with no way back still has something to look at if it ends in deletions, or in a copy that can't be read. */
+/** A series with no copy to restore is still worth naming if it ends in deletions, or in a copy that can't be read. */
 export function hasSomethingToShow({ record, problem }: Copy): boolean {
   return problem !== undefined || (record !== undefined && holdsWork(record.summary));
 }

@@ -22,7 +22,7 @@ export async function listingsForRestore(histories: Histories, name: string | un
   return histories.list(Infinity);
 }
 
-/** The history whose own copy it is reads it, since paths in a copy start at its own folder. */
+/** A copy is read through the history of the folder that made it, since its paths start at that folder. */
 export async function copyNamed(listings: readonly Listing[], name: string): Promise<ListedCopy> {
   for (const listing of listings) {
     const copy = await listing.find(name.trim());

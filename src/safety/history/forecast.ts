@@ -44,7 +44,7 @@ async function otherBranchOf(
   };
 }
 
-/** It changes nothing. */
+/** Says where a restore would put the work, and changes nothing. */
 export async function foresee(restore: Restore, request: RestoreRequest): Promise<Forecast> {
   try {
     return { otherBranch: await otherBranchOf(await restore({ ...request, dryRun: true }), request.options) };
@@ -54,7 +54,7 @@ export async function foresee(restore: Restore, request: RestoreRequest): Promis
   }
 }
 
-/** A file that only the commit from before has leaves the folder as with any switch, and does not count as deleted. */
+/** When the work gets another branch, files of the old branch leave the folder as in any switch. They do not count as deleted. */
 export async function restoreAndExplain(
   restore: Restore,
   request: RestoreRequest,

@@ -11,7 +11,7 @@ export interface Reach {
 }
 
 export class Histories {
-  /** Why a destination was gone on without. */
+  /** The reasons why a destination could not be read, so that only the local history was. */
   readonly failures = new Set<string>();
 
   private constructor(
@@ -39,7 +39,7 @@ export class Histories {
     return this.all.find(({ scope }) => scope === '')?.copies as CheckoutCopies;
   }
 
-  /** `list` may find what `listHere` does not. */
+  /** Whether there is a destination to read besides the local history. */
   get hasMore(): boolean {
     return !this.reach.isAlone && this.all.some(({ copies }) => copies.isMirrored);
   }

@@ -27,14 +27,14 @@ export interface Copy {
   record?: StoredRecord;
   /** Set for a copy in the old layout, which says nothing of itself until it is opened. */
   old?: OldCopy;
-  /** Why there is neither. */
+  /** Why the copy can't be read. */
   problem?: 'damaged' | 'encrypted';
 }
 
 export type OpenedCopy = OpenedRescue & Pick<Assembled, 'lacking' | 'damage' | 'staysHere' | 'listed'>;
 
 export interface CopyRequest extends Partial<OpenRequest>, Pick<AssembleRequest, 'wants' | 'isForExport'> {
-  /** A file that is damaged comes from an older copy, in place of not at all. */
+  /** A file that is damaged is taken from an older copy. */
   takesOlder?: boolean;
 }
 
@@ -60,7 +60,7 @@ function withinPatience(copies: CheckoutCopies, patienceMs: number): Promise<Lis
 
 export class Listing {
   readonly series: readonly ListedSeries[];
-  /** The folder in the checkout that the user is in, where that is a project of its own. Empty for all of it. */
+  /** The path of the inner project that the user is in. Empty when the whole checkout counts. */
   scope = '';
   private readonly source: PartSource;
   private readonly readers = new Map<ListedSeries, SeriesReader>();

@@ -46,7 +46,7 @@ function noHistory({ repository: { format } }: Checkout): ManifestHistory {
   return { idLength, branch: null, cloneFrom: null, ...lists };
 }
 
-/** A tracked file that commits have changed since the step holds later work, though it looks untouched. */
+/** A tracked file that was committed anew since the step holds later work, although `git status` does not list it. */
 async function committedSince(
   { git }: Checkout,
   from: string | null,
@@ -57,7 +57,7 @@ async function committedSince(
   return new Set(stdout.split('\0'));
 }
 
-/** The branch that is checked out moves only along with the files, so otherwise its lost commits get another. */
+/** The current branch moves only together with the files. Where it can't, its lost commits go onto a new branch. */
 function refsFor({ site, tips }: SiteRequest, staysOn: Bytes | null | undefined): RescuedSite['refs'] {
   return tips.flatMap(({ ref, id }) => {
     const name = toBytes(ref);
@@ -68,7 +68,7 @@ function refsFor({ site, tips }: SiteRequest, staysOn: Bytes | null | undefined)
   });
 }
 
-/** A merge that the step began ends with it, and one that it ended goes on. Any other is later work. */
+/** Undoing a step ends a merge that the step began, and brings back one that it ended. Any other merge is later work, and stays. */
 function keepsMerge(
   { site, checkout, current, names, isFilesOnly }: SiteRequest,
   isAtItsCommit: boolean,
@@ -131,7 +131,7 @@ export async function narrowSite(
     };
   const part = {
     paths: isMadeAnew ? [...new Set([...names, ...site.files.keys()])] : names,
-    // Where HEAD moves, so do the files that the copy has as its commit had them.
+    // When HEAD moves back, git itself puts back the files that had no edits at the time.
     wants: (name: Bytes) =>
       wanted.has(name) || (isMadeAnew ? isAbsent(name) : !lists(name) && !deleted.has(name)),
     keeps:

@@ -15,11 +15,11 @@ import { madeAt, type Copy, type CopyRequest, type Listing, type OpenedCopy } fr
 export interface Choice {
   /** The series that a restore takes. Undefined when the newest one is settled, or there is none. */
   taken?: ListedSeries;
-  /** The way back of every other series that is not settled, the newest first. */
+  /** For each other series whose work still waits, the copy that a restore would take. The newest comes first. */
   waiting: Copy[];
 }
 
-/** The newest record mostly is the way back, so the others are read only when it is not. */
+/** A restore mostly takes the newest record, so the older ones are read only when it does not. */
 export async function wayBackOf(
   listing: Listing,
   series: ListedSeries,
@@ -41,7 +41,7 @@ function isSibling(listing: Listing, copy: Copy | undefined): boolean {
   return isOther && copy.record?.summary.repository === listing.copies.identity.repository;
 }
 
-/** A worktree of this repository, or a checkout that only this machine's history knows, has its work itself. */
+/** Work is not offered while it is still in its own checkout: a worktree of this repository, or a folder on this machine. */
 function isStillThere(listing: Listing, copy: Copy | undefined): boolean {
   const isOnlyHere =
     copy?.series.parts.every(({ listed }) => listed.isLocal) && !listing.isOfThisFolder(copy.series);
@@ -93,7 +93,7 @@ async function candidatesIn(listing: Listing): Promise<ListedSeries[]> {
   return resumes ? candidates : byRealTime(listing, candidates);
 }
 
-/** The way back of each series that is not settled, but for this checkout's own and those in `passedOver`. */
+/** The copy to restore from each series whose work still waits, except this checkout's own and those in `passedOver`. */
 export async function waitingWork(
   listing: Listing,
   passedOver: readonly ListedSeries[] = [],
@@ -113,7 +113,7 @@ export async function chooseSeries(listing: Listing): Promise<Choice> {
     (series) => !isSibling(listing, newest.get(series)) && !isStillThere(listing, newest.get(series)),
   );
   const current = own.find((series) => isCurrentSeries(listing, series) && !series.isSettled);
-  // A copy that only mirrors the files here, such as the one that a refused restore made, is no newer work.
+  // A copy that is equal to the files here, such as the one that a refused restore made, is not newer work.
   if (current && newest.get(current)?.record?.summary.wayBack === undefined) {
     const sent = current.parts
       .filter((part) => isRecord(part) && !part.listed.isLocal)
@@ -136,7 +136,7 @@ export async function chooseSeries(listing: Listing): Promise<Choice> {
   return { waiting: await waitingWork(listing) };
 }
 
-/** Opens a series' way back for `use`. A copy whose content turns out to be damaged gives way to the one before. */
+/** Opens the copy that a restore takes from a series. If its content turns out to be damaged, the one before is taken. */
 export async function withWayBack<T>(
   listing: Listing,
   series: ListedSeries,

@@ -56,7 +56,7 @@ async function noteSource(listing: Listing, copy: Copy, opened: OpenedCopy, fold
   const isWayBack = (await wayBackOf(listing, series))?.copy.name === copy.name;
   const ask = async (...args: string[]) =>
     (await runGit({ cwd: folder, args }, listing.copies.options.git)).stdout.split('\n').filter(Boolean);
-  // A copy that gave way for its lack of commits has later edits, which still wait.
+  // If a later copy was passed over because it lacks its commits, its edits are still waiting to be restored.
   const isLatest =
     (await listing.copiesOf(series, (records) => records.slice(0, 1)))[0]?.record?.summary.lacksCommits !==
     true;

@@ -37,7 +37,7 @@ export function restoreOnly(
     const gaps = [...opened.damage, ...opened.manifest.warnings];
     if (absent !== undefined) throw notInCopy(shownPath(absent), gaps, missingCommits);
 
-    // A file that the copy has as its commit had it comes back as a plain file too, since HEAD may be elsewhere.
+    // A file that had no edits at the time is taken from the copy's commit and written as a plain file, since HEAD may have moved.
     for (const [path, version] of versions) {
       const file = pathOnDisk(top, path).toString();
       const { site, folder } = sites.findLast((placed) => isInside(placed.folder, file)) ?? {};

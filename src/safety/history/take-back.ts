@@ -33,7 +33,7 @@ export interface TakeBack extends Pick<Step, 'tips' | 'heads'> {
   paths: readonly string[];
   /** Whether the uncommitted content with that hash may make way. It does only if the copy from `before` holds it. */
   mayReplace: (path: string, sha256: string) => boolean;
-  /** The same for a file that the copy does not have at all. */
+  /** Whether a file that did not exist at the time of the copy may be removed. */
   mayRemove: (path: string) => boolean;
   /** The paths of the repositories whose `.git` went. */
   repositories: readonly string[];
@@ -52,7 +52,7 @@ const emptySite = ({ site }: PlacedSite): RescuedSite => ({
   refs: [],
 });
 
-/** Hands over the files as they are, read back from the copy that was just made of them. A dry run takes their word. */
+/** Hands over the files as they are, read back from the copy that was just made of them. A dry run has no such copy, and reads the disk. */
 async function withCurrentFiles<T>(request: TakeBack, use: (current: CurrentSite) => Promise<T>): Promise<T> {
   const { listing, paths, before, dryRun } = request;
   const { identity, options } = listing.copies;
@@ -150,7 +150,7 @@ export async function takeBack(request: TakeBack, sites: readonly PlacedSite[]):
     options,
   } = listing.copies;
   const innermostFirst = sites.toSorted((a, b) => b.folder.length - a.folder.length);
-  // A file that the copy has lost must not be taken for one that was not there.
+  // A file that is damaged in the copy is left alone. It would otherwise look as if it had not existed, and be removed.
   const paths = request.paths.filter((path) => !opened.lacking.includes(path));
   const bySite = groupBy(paths, (path) =>
     innermostFirst.find(({ folder }) => isInside(folder, pathOnDisk(top, path).toString())),

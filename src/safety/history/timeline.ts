@@ -21,7 +21,7 @@ export interface Edit extends Pick<HeldFile, 'name' | 'path' | 'editor'> {
 }
 
 export interface Happening {
-  /** A step is what came right after its copy: a command, a restore, an undo or a loss. Edits led up to theirs. */
+  /** A step is what came right after its copy: a command, a restore, an undo or a loss. A row of edits shows what led up to its copy. */
   kind: 'step' | 'edits';
   copy: Copy;
   row: HistoryRow;
@@ -64,7 +64,7 @@ function editsBetween(older: Moment | undefined, newer: Moment): Edit[] {
     }));
 }
 
-/** The paths that the step after a copy touched. Undefined where that step is no news by itself. */
+/** The paths that the step after a copy touched. Undefined for ordinary edits, which the next copy's row shows. */
 function pathsOfStep({ step, pins }: Row): string[] | undefined {
   const losses = pins.filter((pin) => isLoss(pin) && !pin.loss.isMinor).map(({ loss }) => loss);
   const caused = step?.cause && changesAnything(step) ? step : undefined;
@@ -73,7 +73,7 @@ function pathsOfStep({ step, pins }: Row): string[] | undefined {
   return [...new Set([...Object.keys(caused?.files ?? {}), ...lost])];
 }
 
-/** Whether `next` only goes on with the one file that `run` is about. A save changes no text, and goes on with any. */
+/** Whether `next` only goes on with the one file that `run` is about. Saving unsaved text changes nothing, so it never ends a run. */
 function continues(run: Happening, next: Happening): boolean {
   const isOneFile = run.kind === 'edits' && run.edits.length === 1 && run.commits.length === 0;
   const isSameFile = next.edits.every(({ name, after }) => after && name === run.edits[0]?.name);
@@ -130,7 +130,7 @@ async function happeningsIn(listing: Listing, series: ListedSeries, times: Reado
   return found.reverse();
 }
 
-/** What the copies made at `times` tell, newest first. */
+/** The rows for the copies that were made at `times`, newest first. */
 export async function timelineOf(
   listing: Listing,
   series: readonly ListedSeries[],

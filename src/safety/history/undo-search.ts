@@ -34,7 +34,7 @@ export interface Findings {
   losses: ListedLoss[];
 }
 
-/** `isFresh` says that the listing has a copy of the files as they are. Otherwise they are compared with its newest. */
+/** Finds the losses in one listing. If it lacks a copy of the files as they are now, those are compared with its newest. */
 async function lookInto(listing: Listing, before: Before, request: UndoRequest): Promise<Findings> {
   const isFresh = before.name !== undefined && (await listing.find(before.name)) !== undefined;
   const isKnownHere = listing.folderSeries.some(({ parts }) => parts.some(({ listed }) => listed.isLocal));

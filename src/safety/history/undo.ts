@@ -12,8 +12,7 @@ import { type Copy, type OpenedCopy } from './listing';
 import { describeLoss, isSameLoss, lossesIn, lossToUndo, type ListedLoss } from './open-losses';
 import { restoreWorktree } from './restore-worktree';
 import { takeBack } from './take-back';
-import { type Done } from './take-back-result';
-import { describeFiles } from './take-back-result';
+import { describeFiles, type Done } from './take-back-result';
 import {
   Findings,
   findNamed,
@@ -96,7 +95,7 @@ async function bringBack(
   return done;
 }
 
-/** Ends a loss's alarm. The mirror sends the mark on, but for a series that this machine does not hold. */
+/** Ends a loss's alarm. The mirror sends the mark on. For a series that is only at the destination, it is written there. */
 export async function markUndone({ listing, series, time, loss }: ListedLoss): Promise<void> {
   const { copies } = listing;
   const id = pinId({ time, loss });

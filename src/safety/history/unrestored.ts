@@ -20,7 +20,7 @@ const LOSS_SHOWN_MS = 10 * 60_000;
 const PINS_SEARCHED = 100;
 /** A larger series is offered without being fetched first, to see whether its work is here already. */
 const COMPARED_BYTES = 50e6;
-/** So is the work of all but the newest checkouts, since each comparison costs calls of the destination. */
+/** Only so many checkouts are compared with the files here, since each comparison costs calls of the destination. */
 const COMPARED_CHECKOUTS = 3;
 
 /** Another checkout on this machine that someone still works in, or that a lasting disk keeps, needs no restore. */
@@ -52,7 +52,7 @@ async function isLacking(listing: Listing, copy: Copy, mayCompare: boolean): Pro
   return !(await isThere.catch(whenDamaged(false)));
 }
 
-/** The way back of each other checkout whose work this one lacks, those of this workspace id first. */
+/** The copy to restore from each other checkout whose work this one lacks. Those of this workspace id come first. */
 export async function unrestoredWork(listing: Listing): Promise<Copy[]> {
   const found: Copy[] = [];
   for (const copy of new Map(
@@ -62,7 +62,7 @@ export async function unrestoredWork(listing: Listing): Promise<Copy[]> {
   return found;
 }
 
-/** What other checkouts lost and nobody has brought back, but for what comes with the `waiting` work. */
+/** What other checkouts lost and nobody has brought back, except what a restore of the `waiting` work would bring. */
 export async function earlierLosses(listing: Listing, waiting: readonly Copy[]): Promise<ListedLoss[]> {
   const back = new Set([
     ...(readLineage(listing.copies.identity.top)?.restoredFrom ?? []),
@@ -78,7 +78,7 @@ export async function earlierLosses(listing: Listing, waiting: readonly Copy[]):
   return found;
 }
 
-/** What a restore replaced was asked for. */
+/** A loss that a restore caused raises no alarm, since the user asked for that restore. */
 export const isAlarming = ({ isMinor, cause }: Loss): boolean =>
   !isMinor && (cause === 'loss' || cause === 'wipe');
 

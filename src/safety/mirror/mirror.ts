@@ -10,9 +10,7 @@ import { isWithin, type Ledger } from '../store/ledger';
 import { seriesFolder, type SeriesName } from '../store/names';
 import { NotKept, type SeriesWriter } from '../store/series-writer';
 import { Delivery } from './delivery';
-import { SeriesTaken } from './round';
-import { type Sent } from './round';
-import { type SendRequest } from './round';
+import { SeriesTaken, type Sent, type SendRequest } from './round';
 import { hashOfLabel, hasNews, MirrorMark } from './mark';
 import { requireMaySend } from './requirements';
 

@@ -7,7 +7,7 @@ import { bytes, joinBytes, type Bytes } from '../../system/bytes';
 const MAX_COMMITS = 200;
 const MAX_FILES = 50;
 
-/** Those of the names whose blob one of the latest commits, or the tip of a local branch, has at that name. */
+/** The files whose content is exactly their version in a recent commit, or at the tip of a local branch. */
 export async function checkedOutFiles(
   repository: Repository,
   blobs: ReadonlyMap<Bytes, string>,

@@ -1,4 +1,4 @@
-// What counts as a loss, a wipe or a teardown, and which copy is then the way back. All of it is pure.
+// What counts as a loss or a wipe, and which copy a loss pins. All of it is pure.
 import { sumOf } from '../../system/lists';
 import { isWithin, type LastCopy, type PinnedLoss, type Positions } from '../store/ledger';
 import { holdsWork, NOTHING_LOST, type Entry, type SiteHead, type Loss, type Summary } from '../store/record';
@@ -42,7 +42,7 @@ export interface LossFacts extends Gone {
   now: number;
 }
 
-/** What stays on this machine says nothing of what another one should restore. */
+/** Whether an entry is work that another machine could restore. Files that stay on this machine are not. */
 export const isWork = ({ path, editor, staysHere }: Entry) =>
   !staysHere && (path !== undefined || editor !== undefined);
 
@@ -50,7 +50,7 @@ export const isWork = ({ path, editor, staysHere }: Entry) =>
 export const itemsIn = ({ counts, deleted }: Work['summary']): number =>
   Math.max(0, sumOf(Object.values(counts), Number) - deleted);
 
-export const wayBackOf = (last: Pick<LastCopy, 'time' | 'summary'> | undefined): number =>
+export const wayBackTimeOf = (last: Pick<LastCopy, 'time' | 'summary'> | undefined): number =>
   last?.summary.wayBack ?? (last && holdsWork(last.summary) ? last.time : 0);
 
 /** A pin on the last copy, for a loss that is yet to be filled in. */
@@ -63,7 +63,7 @@ export function pinOn(
     loss: { ...NOTHING_LOST, head: last.summary.head, ...loss },
     items: { held: itemsIn(last.summary), lost: 0 },
     tips: last.tips.map(({ id }) => id),
-    wayBack: wayBackOf(last),
+    wayBack: wayBackTimeOf(last),
   };
 }
 

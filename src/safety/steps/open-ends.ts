@@ -26,7 +26,7 @@ export const newestTime = (copies: CheckoutCopies): number => byNewest(copies)[0
 
 /**
  * The folder's newest copy, if another series has it and it is still open. `own` is the last copy of the checkout's own
- * series. Machines that share a home can each have a folder at one path, so another life counts only before the first.
+ * series. Once that has a copy, a series with another id is ignored: it may be another machine's, which shares this home.
  */
 export async function earlierEnds(copies: CheckoutCopies, own: LastCopy | undefined): Promise<OpenEnd[]> {
   const { identity, key, local } = copies;

@@ -104,12 +104,12 @@ export async function findStep(request: StepRequest): Promise<FoundStep> {
     stepStart: before,
     now: Date.now(),
   });
-  // A minor pin can go for room, and this one may be all that is left of a restore which was taken back.
+  // What an undo removed may exist only in this copy, so its pin must not be a minor one, which can go for room.
   if (pinned && cause === 'undo') pinned.loss.isMinor = false;
   return { steps, pinned, running, isOfUndo: cause === 'undo' };
 }
 
-/** A copy that is damaged keeps nothing, so the last whole one before it is pinned, unless it is already. */
+/** Pinning a damaged copy would keep nothing, so the last whole one before it is pinned in its place. */
 function timeToPin(change: SeriesChange, time: number): number {
   const whole = recordsIn(change.ledger).find((record) => record.time <= time);
   return whole && !change.has('pin', timeText(whole.time)) ? whole.time : time;

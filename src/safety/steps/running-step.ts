@@ -49,7 +49,7 @@ export const startStep = (start: StepStart): RunningStep =>
 
 export interface OwnChanges extends Changes {
   lastChangeAt?: number;
-  /** Later changes have been made, so no more are its own. */
+  /** Changes have been made after the step's end, so it takes in no more. */
   isOver: boolean;
 }
 

@@ -7,8 +7,7 @@ import { inputLines, RepositoryGit } from '../../git/repository-git';
 import { bytes, joinBytes, pathIn, toBytes, toText, type Bytes } from '../../system/bytes';
 import { shortHash } from '../../system/file-hash';
 import { type Gone } from './losses';
-import { isMostlyTakenBack } from './vanished';
-import { keepsAddedLines } from './vanished';
+import { isMostlyTakenBack, keepsAddedLines } from './vanished';
 import type { Tip } from '../store/ledger';
 import { LARGE_FILE, type Entry } from '../store/record';
 

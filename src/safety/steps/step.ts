@@ -12,7 +12,7 @@ const StepSchema = v.object({
   note: v.nullable(NoteSchema),
   /** By path, the hash of what the file held just afterwards, or null if it held no work. */
   files: v.record(v.string(), text),
-  /** Those of them that were not there before, and those that were not there afterwards. */
+  /** The files that the step made, and those that it deleted. */
   born: v.array(v.string()),
   removed: v.array(v.string()),
   /** The branches, tags and stashes that moved or went, as they were before. */

@@ -1,7 +1,7 @@
 // Whether a restore should take a copy, or an earlier one from before a wipe or a teardown. All of it is pure.
 import type { LastCopy, PinnedLoss } from '../store/ledger';
 import { holdsWork, type Entry, type Loss } from '../store/record';
-import { Work, wayBackOf, isWork, itemsIn } from './losses';
+import { Work, wayBackTimeOf, isWork, itemsIn } from './losses';
 
 interface Circumstances {
   /** More than half of the tracked files are deleted. */
@@ -24,7 +24,7 @@ export function addsWork(last: LastCopy | undefined, next: Work, loss: Loss | un
   return hasNewCommits || next.entries.some(isNewContent);
 }
 
-/** Undefined when the `next` copy is its own way back. Otherwise the time of the copy that is, or 0 if none is. */
+/** The time of the earlier copy that a restore should take in place of `next`, or 0 for none at all. Undefined if it should take `next`. */
 export function wayBackAfter(
   last: LastCopy | undefined,
   next: Work,
@@ -35,11 +35,11 @@ export function wayBackAfter(
   const adds = addsWork(last, next, pinned?.loss);
   const beforeLoss = pinned?.wayBack;
   const inherited = last?.summary.wayBack;
-  if (isHalfRestored && !(last?.isHalfRestored && adds)) return wayBackOf(last);
+  if (isHalfRestored && !(last?.isHalfRestored && adds)) return wayBackTimeOf(last);
   // A program that is being stopped may still write a file or two into the emptied folder.
   if (isMostlyDeleted && next.entries.filter(isWork).length * 2 <= deleted)
-    return beforeLoss ?? wayBackOf(last);
-  if (hasUnseenWork && !holdsWork(next.summary)) return wayBackOf(last);
+    return beforeLoss ?? wayBackTimeOf(last);
+  if (hasUnseenWork && !holdsWork(next.summary)) return wayBackTimeOf(last);
   if (adds) return undefined;
   if (pinned?.loss.cause === 'wipe') return beforeLoss;
   if (deleted > 0 && itemsIn(next.summary) === 0) return beforeLoss ?? inherited ?? 0;

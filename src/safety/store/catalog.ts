@@ -21,9 +21,9 @@ export interface ListedSeries extends SeriesName {
   oldCopies: OldCopy[];
   /** The time of its newest record. */
   time: number;
-  /** Its way back is pushed, was restored into a series that copied it whole, or was dismissed. */
+  /** Its work no longer waits: it is pushed, was restored into a checkout that copied it whole, or was dismissed. */
   isSettled: boolean;
-  /** The same, but not by a dismissal, so its work is safe somewhere else. */
+  /** Its work is pushed or was restored elsewhere. Dismissed work is not safe anywhere else. */
   isSafeElsewhere: boolean;
   /** Another Unix user wrote it into a folder that anyone may write to. */
   isForeign: boolean;
@@ -38,7 +38,7 @@ export function partsAmong(files: readonly ListedFile[], folder: string): Listed
 }
 
 type Unsettled = Omit<ListedSeries, 'isSettled' | 'isSafeElsewhere'>;
-/** `by` is the series that holds the mark. A dismissal is one that a series holds about itself. */
+/** `by` is the series that holds the mark. A mark that a series holds about itself is a dismissal. */
 type Settling = { id: string; upTo: number; by?: Unsettled; isDismissal?: boolean };
 
 function currentLayout(files: readonly ListedFile[]): [Unsettled[], Settling[]] {

@@ -1,12 +1,27 @@
 // Adds copies, pins, steps and marks to a series.
 import { randomBytes } from 'node:crypto';
 import { PieceWriter } from './content';
-import { discard, partsIn, usablePieces } from './ledger';
-import type { KnownPart, LastCopy, Ledger, PinnedLoss } from './ledger';
+import {
+  discard,
+  partsIn,
+  usablePieces,
+  type KnownPart,
+  type LastCopy,
+  type Ledger,
+  type PinnedLoss,
+} from './ledger';
 import { isRecord, timeText, type PartKind } from './names';
 import { describeRecord, notePiecesOf } from './rebuild-ledger';
-import { entryLine, goneLine, isLargeFile, recordText } from './record';
-import type { Entry, Extent, Loss, Summary } from './record';
+import {
+  entryLine,
+  goneLine,
+  isLargeFile,
+  recordText,
+  type Entry,
+  type Extent,
+  type Loss,
+  type Summary,
+} from './record';
 import { bytesIn } from './room';
 import { BATCH_BYTES, type SealedPart, type Vault } from './vault';
 

@@ -55,7 +55,7 @@ export class Room {
     return room + planRoom(this.ledger, [...(await this.readDonors()).keys()], wanted - room).freed;
   }
 
-  /** Frees `bytes` and resolves to true. Where it can't, only old versions of large files go. */
+  /** Frees `bytes` and resolves to true. If that much can't be freed, only the first tier of `planRoom` goes. */
   async make(bytes: number): Promise<boolean> {
     if (bytes <= 0) return true;
     const [{ ledger }, donors] = [this, await this.readDonors()];

@@ -72,7 +72,7 @@ export class SeriesWriter {
     return ledger;
   }
 
-  /** Without `room`, a place that is full stays so. */
+  /** Starts a change. Without `room`, nothing is removed to make space for it. */
   begin(ledger: Ledger, room?: Room): SeriesChange {
     return new SeriesChange(ledger, this.vault, (parts) => this.put(parts, room));
   }
