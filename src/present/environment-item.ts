@@ -81,7 +81,7 @@ function riskSentences(scene: Scene): string[] {
       ? `${count} at risk: ${count === 1 ? 'a change that is' : 'changes that are'} saved nowhere else.`
       : '',
     alarm.isComplete ? '' : 'Not everything could be checked.',
-    alarm.losesIgnored ? 'Ignored files would be lost too.' : '',
+    alarm.losesIgnored ? `Files that git ignores would be lost${count > 0 ? ' too' : ''}.` : '',
   ].filter(Boolean);
 }
 

@@ -34,7 +34,6 @@ export function rowNotes(row: HistoryRow): string[] {
   const notes = [
     lossText(row),
     !row.thisWorkspace && 'another project',
-    row.settled && 'no longer offered',
     !row.complete && !row.problem && 'incomplete',
   ];
   return notes.filter((note) => typeof note === 'string');

@@ -13,7 +13,7 @@ const SECRET_STORES: Record<string, string> = {
   runpod: 'RunPod’s Secrets, and your pod’s environment variables',
 };
 
-export const REPLACES_NOTHING = 'A file here is replaced only if a commit or a safety copy has it.';
+export const REPLACES_NOTHING = 'Any file that this replaces stays in a commit or a safety copy.';
 
 /** A message from below, less its advice to run a command or add a flag. */
 export function withoutCommands(message: string): string {

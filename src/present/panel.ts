@@ -11,6 +11,7 @@ import { asSentence } from './words';
 /** The only commands that the panel's links may run. */
 export const PANEL_COMMANDS = {
   rescue: 'runContext.rescue',
+  restore: 'runContext.restore',
   startCopies: 'runContext.startSafetyCopies',
   stopCopies: 'runContext.stopSafetyCopies',
   enterKey: 'runContext.enterKey',
@@ -50,11 +51,18 @@ function actions(scene: Scene): string {
   return `<p class="actions">${button}<a href="command:${PANEL_COMMANDS.markFolder}">Mark a folder…</a></p>`;
 }
 
+/** With copies off, this is the way to what the main action does not offer. */
+function copiesOffLine({ place }: Scene): string {
+  return place.losesWork
+    ? `<p>Left work on another machine? <a href="command:${PANEL_COMMANDS.restore}">Restore it…</a></p>`
+    : `<p>To undo accidents, <a href="command:${PANEL_COMMANDS.startCopies}">keep a history…</a></p>`;
+}
+
 function copiesLine(scene: Scene): string {
   const text = copiesText(scene, false);
   return text
     ? `<p>${escapeHtml(shorten(text, MAX_NOTICE))} <a href="command:${PANEL_COMMANDS.stopCopies}">Turn off</a></p>`
-    : '';
+    : copiesOffLine(scene);
 }
 
 /** Only a reason that nothing else backs up can be switched off. */

@@ -44,7 +44,7 @@ describe('the history in the editor', () => {
       await bench.open(query);
       await bench.quickOpen('>history', TURN_ON);
       await bench.quickPickRows().getByText('History and undo on this machine').waitFor();
-      await bench.pick(bench.machine.inside('/home/dev/.local/share/run-context/copies'));
+      await bench.pick('This Machine');
       await becomes(() => bench.itemText('environment'), 'Copies on');
       await bench.page.evaluate(`window.alarms = new Set();
         new MutationObserver(() => document

@@ -27,7 +27,8 @@ describe('keys in the editor', () => {
     const server = await new BucketServer().start();
     const bucket = `s3://${await server.newBucket()}/me`;
     const lookIn = async (address) => {
-      await bench.command('Run Context: Restore Work…');
+      await bench.openSidebar();
+      await bench.clickInPanel('Restore it…', bench.quickPickRows());
       await bench.pick('Look for Copies Somewhere Else…');
       await bench.pick('A Bucket…');
       await bench.enter('This needs rclone', address);
@@ -66,6 +67,8 @@ describe('keys in the editor', () => {
       await isCopied(bench);
       assert.equal(readIn(fresh.repo, 'new.txt'), 'new\n');
       assert.equal(bench.settingsOf('Machine')['runContext.safetyCopies.to'], bucket);
+      await bench.findNotification('Restored 1 file');
+      assert.equal(await bench.notification('Keep safety copies').count(), 0);
 
       // The editor remembers the key. It finds work with it, and leaves it off the machine until asked.
       fs.rmSync(path.dirname(keyFileOf(bench)), { recursive: true });

@@ -88,6 +88,11 @@ async function checkSidebar(bench) {
 /** What else is looked at while a place's window is open. */
 const ALSO = {
   async laptop(bench) {
+    await bench.clickInPanel(
+      'keep a history…',
+      bench.quickPickRows().getByText('This Machine', { exact: true }),
+    );
+    await bench.page.keyboard.press('Escape');
     await bench.command('Extensions: Show Installed Extensions');
     await bench.page.locator('.extension-list-item', { hasText: 'Run Context' }).locator('.name').click();
     const extensionPage = async () =>

@@ -58,6 +58,8 @@ async function ask(
   return answer && whole(answer);
 }
 
+const LOCAL_DETAIL = 'History and undo on this machine. It does not help if the disk is lost.';
+
 function folderChoices(proposed: readonly string[], local: string | undefined): DestinationChoice[] {
   const choice = (to: string, detail: string): DestinationChoice => ({
     destination: 'folder',
@@ -69,7 +71,13 @@ function folderChoices(proposed: readonly string[], local: string | undefined): 
   return [
     ...proposed.map((to) => choice(to, 'It outlasts this workspace.')),
     ...(local
-      ? [choice(local, 'History and undo on this machine. It does not help if the disk is lost.')]
+      ? [
+          {
+            ...choice(local, LOCAL_DETAIL),
+            label: '$(history) This Machine',
+            description: escapeIcons(local),
+          },
+        ]
       : []),
   ];
 }
@@ -79,7 +87,7 @@ export async function destinationChoices(title: string, options: ScanOptions): P
   const { place } = options;
   const storage =
     vscode.env.uiKind === vscode.UIKind.Web
-      ? 'This browser keeps them. An editor at another web address can’t see them.'
+      ? 'This browser keeps them, for this web address alone.'
       : 'The editor keeps them.';
   const computer: DestinationChoice = {
     destination: 'computer',

@@ -47,20 +47,23 @@ async function paste(
 ): Promise<string | undefined> {
   const validateInput = async (text: string) => {
     const key = await parsedKey(text);
-    return key ? objection(key, text) || undefined : `That is not a whole key. ${HOW_IT_STARTS}`;
+    return key
+      ? objection(key, text) || undefined
+      : `That is not a whole key: some of it is missing or mistyped. ${HOW_IT_STARTS}`;
   };
   const options = { title: 'Paste Your Key', prompt, password: true, ignoreFocusOut: true, validateInput };
   return (await vscode.window.showInputBox(options))?.match(/AGE-SECRET-KEY-[0-9A-Z-]+/gi)?.join('\n');
 }
 
 /** A key that dies with the machine protects nothing, so a new one must be pasted back. */
-async function makeKey(state: WindowState, isSecond: boolean): Promise<boolean> {
+async function makeKey(state: WindowState, isSecond: boolean, place?: string): Promise<boolean> {
   const key = await Key.generate();
   await vscode.env.clipboard.writeText(key);
   const where = isSecond
     ? 'beside the old one, which alone opens the older copies'
     : `in your password manager, and as ${KEY_VARIABLE} in ${secretStoreOf(await state.contexts.ready())}`;
-  const prompt = `The new key is on your clipboard. Save it ${where}. Then paste it here.`;
+  const address = place ? ` Another machine needs it, and where the copies are: ${place}.` : '';
+  const prompt = `The new key is on your clipboard. Save it ${where}.${address} Then paste it here.`;
   const pasted = await paste(
     prompt,
     (_, text) => !text.includes(key) && 'That is not the key that was just copied.',
@@ -107,7 +110,7 @@ async function askForKey(state: WindowState, lock: Lock): Promise<boolean> {
   const choice = isFirst
     ? await choose(
         `Copies in ${lock.place} need a key.`,
-        'They are encrypted before they leave this machine, with secret files that git does not ignore. Without the key nobody can read them, not even you.',
+        'They are encrypted before they leave this machine, and without the key nobody can read them, not even you. They include secret files that git does not ignore.',
         create,
         have,
       )
@@ -117,7 +120,7 @@ async function askForKey(state: WindowState, lock: Lock): Promise<boolean> {
         theirs,
         hasOwn ? keep : create,
       );
-  if (choice === create) return requireNoVariable(state).then(() => makeKey(state, !isFirst));
+  if (choice === create) return requireNoVariable(state).then(() => makeKey(state, !isFirst, lock.place));
   return choice === keep || (choice !== undefined && pasteOwnKey(state, lock));
 }
 

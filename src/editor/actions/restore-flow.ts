@@ -75,7 +75,7 @@ async function ask({ state }: Tools, { rescue, restore, into, found }: Job): Pro
   const { workspace, warnings } = rescue.manifest;
   const { sentence, answers } = copyingQuestion(state, found);
   const detail = [
-    `It is the work${workspace ? ` of ${workspace.name}` : ''} from ${localTime(Date.parse(contents.createdAt))}.`,
+    `It was saved ${localTime(Date.parse(contents.createdAt))}${workspace ? `, in the project ${workspace.name}` : ''}.`,
     forecastSentence(forecast) ?? REPLACES_NOTHING,
     ...warnings.slice(0, 2).map(withoutCommands),
     sentence,
@@ -109,6 +109,8 @@ async function carryOut(tools: Tools, job: Job): Promise<void> {
   const { found, reasons = [] } = job;
   const answer = job.answer ?? (await ask(tools, job));
   if (!answer) return;
+  // The restored work would raise the offer of copies, which this answer has just dealt with.
+  if (answer !== ANSWERS.plain) state.withdrawOffer();
   if (found) await keepLentKey(state, found);
   const { result, notes: settled } = await withSettledEditors(state, () => restoreOrBeside(tools, job));
   if (!result) return;

@@ -73,7 +73,9 @@ async function copyChoices(listed: readonly Listed[]): Promise<Choice[]> {
       .map(({ found, row }) => ({
         label: `$(history) ${capitalised(exactTime(row.createdAt))}`,
         description: escapeIcons(
-          [...new Set([changeText(row), contentsText(row)]), ...rowNotes(row)].join(' · '),
+          [...(row.changedCount > 0 ? [changeText(row)] : []), contentsText(row), ...rowNotes(row)].join(
+            ' · ',
+          ),
         ),
         detail: escapeIcons([originText(row), row.owner, `in ${placeOf(found)}`].filter(Boolean).join(' · ')),
         buttons: [SAVE, DELETE],

@@ -81,7 +81,7 @@ function questionFor(plan: UndoResult): string {
     ...plan.unsaved.map(({ name }) => `unsaved ${basename(name)}`),
   ];
   const parts = [
-    back.length > 0 && `bring back ${someOf(back)}`,
+    back.length > 0 && `bring back ${someOf(back, 5)}`,
     plan.deleted.length > 0 && `remove ${someOf(plan.deleted)}`,
   ];
   const whole = listed(parts.filter((part) => part !== false));
@@ -95,7 +95,8 @@ export async function askToUndo(tools: Tools, source: Source, target: Target): P
   const lost = (await lossesIn(here)).find(({ name, isUndone }) => name === plan.copy && !isUndone);
   const others = plan.otherLosses.filter(({ minor }) => !minor).map(lossSentence);
   const detail = [
-    `This goes by the copy from ${exactTime(plan.createdAt)}. What you have done since stays as it is.`,
+    `The copy is from ${exactTime(plan.createdAt)}. What you have done since stays as it is.`,
+    lost && 'If you dismiss this, History can still bring it back.',
     others.length > 0 && `Also in History: ${someOf(others, 2)}.`,
   ];
   const [back, dismiss] = [plan.deleted.length > 0 ? 'Undo' : 'Bring Back', 'Dismiss'];

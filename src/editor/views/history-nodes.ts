@@ -107,7 +107,7 @@ async function heldNodes(parent: string, found: Found, { paths, isIncoming }: Pr
 }
 
 export function happeningNode(source: Listed, happening: Happening): HistoryNode {
-  const { kind, copy, row, paths, commits } = happening;
+  const { kind, copy, row, edits, commits } = happening;
   const [found, id] = [{ ...source, copy }, `${kind} ${copy.name}`];
   const isElsewhere = !source.listing.isOfThisFolder(copy.series);
   const { label, description } = happeningText(happening);
@@ -126,6 +126,8 @@ export function happeningNode(source: Listed, happening: Happening): HistoryNode
     tooltip: tooltip.filter(Boolean).map(visible).join('\n'),
     contextValue: kind === 'step' ? 'step' : 'copy',
   };
+  // A click shows the files that the row names, and not all that its copy holds.
+  const paths = [...happening.paths, ...edits.flatMap(({ path }) => path ?? [])];
   const preview = paths.length > 0 ? { paths } : {};
   const text = {
     label,

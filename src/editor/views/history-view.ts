@@ -88,7 +88,7 @@ async function lossNodes(here: Listed | undefined): Promise<[grave: HistoryNode[
   const small = open.filter(({ loss }) => !isAlarming(loss));
   const text = {
     label: plural(small.length, 'small loss', 'small losses'),
-    description: 'a few lines, or replaced by a restore',
+    description: 'a few deleted lines, or what a restore replaced',
   };
   const group = node('small losses', text, { iconPath: icon('pinned') }, { children: () => nodes(small) });
   return [await nodes(open.filter(({ loss }) => isAlarming(loss))), small.length > 0 ? [group] : []];
