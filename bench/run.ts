@@ -7,6 +7,7 @@ import * as destinations from './destinations';
 import * as editor from './editor';
 import * as editorWork from './editor-work';
 import * as history from './history';
+import * as quiet from './quiet';
 import * as rescue from './rescue';
 import * as safety from './safety';
 import * as store from './store';
@@ -17,6 +18,7 @@ script(async () => {
     ...editor,
     ...editorWork,
     ...watching,
+    ...quiet,
     ...history,
     ...store,
     ...safety,

@@ -301,6 +301,19 @@ export class Workbench {
     await (await this.findNotification(text)).getByRole('button', { name: button, exact: true }).click();
   }
 
+  /** From now on, `alarms` gives the text of each notice, and of the environment item whenever it had a colour. */
+  watchForAlarms() {
+    return this.page.evaluate(`window.alarms = new Set();
+      new MutationObserver(() => document
+        .querySelectorAll('[id$="runContext.environment"].has-background-color, .notification-list-item')
+        .forEach((element) => window.alarms.add(element.textContent))
+      ).observe(document.body, { subtree: true, childList: true, attributes: true })`);
+  }
+
+  alarms() {
+    return this.page.evaluate('[...window.alarms]');
+  }
+
   clipboard() {
     return this.page.evaluate(() => navigator.clipboard.readText());
   }

@@ -46,11 +46,7 @@ describe('the history in the editor', () => {
       await bench.quickPickRows().getByText('History and undo on this machine').waitFor();
       await bench.pick('This Machine');
       await becomes(() => bench.itemText('environment'), 'Copies on');
-      await bench.page.evaluate(`window.alarms = new Set();
-        new MutationObserver(() => document
-          .querySelectorAll('[id$="runContext.environment"].has-background-color, .notification-list-item')
-          .forEach((element) => window.alarms.add(element.textContent))
-        ).observe(document.body, { subtree: true, childList: true, attributes: true })`);
+      await bench.watchForAlarms();
       for (const typo of ['@', '%', '~']) {
         await typeAndSave(bench, repo, 'README.md', typo);
         await isCopied(bench);
@@ -72,7 +68,7 @@ describe('the history in the editor', () => {
         .getByText(/todo\.md|and \d more/)
         .first()
         .waitFor();
-      assert.deepEqual(await bench.page.evaluate('[...window.alarms]'), []);
+      assert.deepEqual(await bench.alarms(), []);
       fs.rmSync(path.join(repo, 'gen'), { recursive: true });
       await becomes(() => bench.itemText('environment'), '2 files lost');
       // Losses within ten seconds are one, unless a commit comes between them.
