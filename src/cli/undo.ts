@@ -12,8 +12,11 @@ import { sendAfterRestore } from './sending';
 
 const MAX_OTHER_LOSSES = 5;
 
-function nameLastStep({ message, lastStep }: NothingToUndo, from: string): Error {
-  if (!lastStep) return new Error(message);
+const NO_COPIES_HERE =
+  'This folder has no safety copies on this machine. If a project was deleted whole, run: run-context restore --into ITS-FOLDER';
+
+function nameLastStep({ message, lastStep }: NothingToUndo, from: string, hasCopies: boolean): Error {
+  if (!lastStep) return new Error(hasCopies ? message : `${message}. ${NO_COPIES_HERE}`);
   const { name, step } = lastStep;
   const effect = describeStep(step, []);
   const cause = causeText({ then: step.note, step: effect });
@@ -26,9 +29,10 @@ function nameLastStep({ message, lastStep }: NothingToUndo, from: string): Error
 export async function undoCommand({ operands: [name], values }: Call, io: Console): Promise<number> {
   const histories = await historiesAt('.', values, io);
   const from = fromFlag(values.from, { copies: histories.own });
+  const hasCopies = from !== '' || histories.all.some(({ copies }) => copies.localSeries.length > 0);
   const result = await undo(histories, { name, dryRun: values['dry-run'] })
     .catch((error: Error) =>
-      Promise.reject(error instanceof NothingToUndo ? nameLastStep(error, from) : error),
+      Promise.reject(error instanceof NothingToUndo ? nameLastStep(error, from, hasCopies) : error),
     )
     .finally(() => warnOfFailures(histories, io));
   if (values.json) printJson(io, result);

@@ -3,14 +3,14 @@ import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 
-export async function hashStream(stream: Readable): Promise<string> {
+async function hashStream(stream: Readable): Promise<string> {
   const hash = createHash('sha256');
   for await (const chunk of stream) hash.update(chunk as Buffer);
   return hash.digest('hex');
 }
 
 /** A pipe in the file's place is not waited for. */
-export async function streamOf(path: string | Buffer): Promise<Readable> {
+async function streamOf(path: string | Buffer): Promise<Readable> {
   return (await open(path, constants.O_RDONLY | constants.O_NONBLOCK)).createReadStream();
 }
 

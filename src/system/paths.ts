@@ -5,7 +5,7 @@ import { attemptOr, errorCode } from './fault';
 const NAMESPACED_DRIVE = /^\\\\\?\\(?=[A-Za-z]:)/;
 
 /** VS Code writes `c:`, most other programs `C:`. One spelling keeps one folder one folder. */
-export function withUpperCaseDrive(path: string): string {
+function withUpperCaseDrive(path: string): string {
   return path.charAt(1) === ':' ? path.charAt(0).toUpperCase() + path.slice(1) : path;
 }
 

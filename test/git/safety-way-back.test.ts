@@ -16,6 +16,7 @@ import { scratch, write } from '../support/environment';
 import { scriptedGit } from '../support/fake-git';
 import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
+import { lines } from '../support/laptop';
 import { stateOf, steps } from '../support/rescue';
 import { copiesIn, inSandbox, later, MINUTE, partsIn, read } from '../support/safety';
 
@@ -177,6 +178,19 @@ describe('the way back', () => {
     assert.deepEqual(
       [read(fresh.repo, 'file.txt'), read(fresh.repo, 'later'), (await fresh.history()).at(-1).undone],
       ['edit', 'later', true],
+    );
+  });
+
+  it('is the last copy where the only changed file was written anew, and names the earlier text as lost', async () => {
+    const made = inSandbox();
+    await made.copy(write(made.repo, { 'file.txt': lines('first attempt', 30) }));
+    steps(write(made.repo, { 'file.txt': lines('second attempt', 30) }), 'add file.txt');
+    await made.copy();
+    const fresh = made.next();
+    const { losses } = await fresh.json('restore');
+    assert.deepEqual(
+      [stateOf(fresh.repo), losses.map(({ lost }) => lost)],
+      [stateOf(made.repo), [['file.txt']]],
     );
   });
 

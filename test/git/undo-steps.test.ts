@@ -109,6 +109,14 @@ describe('a step', () => {
 });
 
 describe('undo with no name', () => {
+  withShell('says how to get back a project that was deleted whole', async () => {
+    const laptop = aDaysWork();
+    await laptop.agent('cd .. && rm -rf widget');
+    assert.match(await laptop.at('..').fails('undo'), /no safety copies.*run-context restore --into/);
+    await laptop.at('..').run('restore', '--into', 'widget');
+    assert.equal(read(laptop.repo, 'notes.md'), lines('note', 50));
+  });
+
   withShell('takes a fresh wipe, and not an older discard', async () => {
     const { repo, agent, json } = aDaysWork();
     await agent('git checkout -q src/b.py');

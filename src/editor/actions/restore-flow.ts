@@ -36,7 +36,7 @@ import type { Tools } from './tools';
 import { showHistory, undoButton } from './undo-flow';
 
 const TITLE = 'Restore Work';
-export const ANSWERS = { plain: 'Restore', copying: 'Restore and Keep Copying', only: 'Restore Only' };
+const ANSWERS = { plain: 'Restore', copying: 'Restore and Keep Copying', only: 'Restore Only' };
 
 interface Job {
   rescue: OpenedRescue;

@@ -94,6 +94,7 @@ async function withWayBack(
     isMostlyDeleted: await isMostlyDeleted(last, next.deleted.length, gathered),
     isHalfRestored: next.isHalfRestored === true,
     hasUnseenWork: uncovered.some(({ kind }) => !NOT_OURS.includes(kind)),
+    writtenOver: step?.writtenOver ?? [],
   };
   const wayBack = wayBackAfter(last, next, step?.pinned, circumstances);
   const holdsNothing = circumstances.isMostlyDeleted ? itemsIn(next.summary) === 0 : !holdsWork(next.summary);

@@ -45,7 +45,7 @@ const indexFile = (env: Env, by: 'path' | 'inode' | 'series', name: string) =>
   join(dataFolder(env), 'folders', `by-${by}`, by === 'path' ? shortHash(name, 16) : name);
 
 /** The file that changes whenever what is known of a path does. */
-export const recordFileOf = (path: string, env: Env): string => indexFile(env, 'path', path);
+const recordFileOf = (path: string, env: Env): string => indexFile(env, 'path', path);
 
 /** The private folder for a folder's locks and copiers. */
 export const runFolderOf = ({ id }: Pick<KnownFolder, 'id'>, env: Env): string =>

@@ -15,7 +15,7 @@ export const logFolderOf = ({ id }: Pick<KnownFolder, 'id'>, env: Env): string =
   join(stateFolder(env), 'copiers', id);
 
 /** Only caches go. The folders' copies stay, and so do the marks of what waits to be sent. */
-export function clearGoneFolders({ options: { place, git } }: CheckoutCopies): void {
+function clearGoneFolders({ options: { place, git } }: CheckoutCopies): void {
   const all = dirname(cacheFolderOf({ id: 'any' }, git.env));
   for (const id of attemptOr([], () => readdirSync(all))) {
     const path = attemptOr(undefined, () => readJsonFile<string>(join(all, id, PATH_FILE)));

@@ -39,8 +39,7 @@ export async function versionAt(file: string | Buffer): Promise<Version | 'other
   };
 }
 
-export const hasSameContent = (a: Version, b: Version): boolean =>
-  a.sha256 === b.sha256 && !a.link === !b.link;
+const hasSameContent = (a: Version, b: Version): boolean => a.sha256 === b.sha256 && !a.link === !b.link;
 
 /** Git knows only whether a file can be run, so no other bit of the mode counts. */
 export const isSameVersion = (a: Version, b: Version): boolean =>

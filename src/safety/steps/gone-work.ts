@@ -160,7 +160,7 @@ async function committedTexts(
 async function lostFiles(
   request: GoneRequest,
   histories: Map<Site, SiteHistory>,
-): Promise<Map<Entry, number>> {
+): Promise<{ files: Map<Entry, number>; writtenOver: string[] }> {
   const { top, last, next, reader, isRestore } = request;
   const [changed, before, after] = [pathsIn(request), byPath(last.entries), byPath(next.entries)];
   const earlier = changed.flatMap((path) => before.get(path) ?? []);
@@ -172,7 +172,8 @@ async function lostFiles(
   );
   const committed = (entries: readonly Entry[]) => committedTexts(request, histories, entries);
   const lines = await lostLines([...missing, ...rewritten], { top, reader, changed, committed });
-  for (const entry of rewritten) if (lines.get(entry)?.isWrittenOver) missing.add(entry);
+  const writtenOver = rewritten.filter((entry) => lines.get(entry)?.isWrittenOver);
+  for (const entry of writtenOver) missing.add(entry);
 
   const lost = new Map<Entry, number>();
   for (const { site, byName } of bySite(request, [...missing])) {
@@ -180,7 +181,7 @@ async function lostFiles(
     for (const [name, entry] of byName)
       if (!taken?.has(name)) lost.set(entry, lines.get(entry)?.count ?? LINES_OF_A_BINARY);
   }
-  return lost;
+  return { files: lost, writtenOver: writtenOver.map(({ path = '' }) => path) };
 }
 
 /** A repository that was deleted whole takes its commits with it. An inner one counts only if it held work. */
@@ -205,11 +206,12 @@ function goneRepositories({ top, last, next }: GoneRequest, lost: readonly Entry
 export async function findGoneWork(request: GoneRequest): Promise<Gone> {
   const { last, next, changes, isAboutStashes } = request;
   const histories = historiesOf(request);
-  const files = await lostFiles(request, histories);
+  const { files, writtenOver } = await lostFiles(request, histories);
   const typed = new Set(changes.files.flatMap(({ path, isTyped }) => (isTyped ? [path] : [])));
   const { tips, repositories } = goneRepositories(request, [...files.keys()]);
   const gone: Gone = {
     entries: [...discardedEditors(last.entries, next.entries), ...files.keys()],
+    writtenOver,
     tips,
     commits: tips.length,
     repositories,

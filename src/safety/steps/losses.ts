@@ -17,6 +17,8 @@ export interface Work extends Positions {
 export interface Gone {
   /** Files and unsaved editors. */
   entries: Entry[];
+  /** The paths of those files that were written over, and so hold other work now. */
+  writtenOver: string[];
   tips: Loss['tips'];
   /** How many commits and stashes only those tips reached. */
   commits: number;

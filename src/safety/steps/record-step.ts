@@ -11,7 +11,7 @@ import type { Vault } from '../store/vault';
 import { byPath, findChanges, stepOf, type Changes } from './changes';
 import { findGoneWork } from './gone-work';
 import { goneWorktrees } from './gone-worktrees';
-import { lossBetween, pinOn, type Work } from './losses';
+import { lossBetween, pinOn, type Gone, type Work } from './losses';
 import { ownChanges, readSaves, type RunningStep } from './running-step';
 import { changesAnything, joinSteps, NO_STEP, type Step } from './step';
 
@@ -31,6 +31,7 @@ export interface FoundStep {
   /** By the time of the copy that each follows. A command's step can have begun before the last copy. */
   steps: Map<number, Step>;
   pinned?: PinnedLoss;
+  writtenOver: Gone['writtenOver'];
   /** What an undo removes is pinned, and raises no alarm. */
   isOfUndo: boolean;
   /** Undefined once it is over. */
@@ -106,7 +107,7 @@ export async function findStep(request: StepRequest): Promise<FoundStep> {
   });
   // What an undo removed may exist only in this copy, so its pin must not be a minor one, which can go for room.
   if (pinned && cause === 'undo') pinned.loss.isMinor = false;
-  return { steps, pinned, running, isOfUndo: cause === 'undo' };
+  return { steps, pinned, writtenOver: gone.writtenOver, running, isOfUndo: cause === 'undo' };
 }
 
 /** Pinning a damaged copy would keep nothing, so the last whole one before it is pinned in its place. */
