@@ -4,6 +4,7 @@ import path from 'node:path';
 import { write } from '../test/support/environment';
 import { git } from '../test/support/git';
 import { PLACES, cloneAgain, project } from '../test/support/places';
+import { manyLines } from '../test/support/ui';
 import { Workbench } from '../test/support/workbench';
 import { drawIcon } from './lib/icon';
 import { PROJECT, script } from './lib/tools';
@@ -30,7 +31,8 @@ function doSomeWork(repo) {
   git.commit(repo, 'Retry a failed upload', { 'src/retry.js': 'export const RETRIES = 3;\n' });
   write(repo, {
     'src/index.js': "import { RETRIES } from './retry.js';\n\nexport const attempts = RETRIES + 1;\n",
-    'notes.md': '# Notes\n\n- Retry a failed upload three times.\n- Ask about a back-off.\n',
+    // A loss of under 20 lines is minor, and would not show in the status bar.
+    'notes.md': `# Notes\n\n${manyLines('- Retry a failed upload:')}`,
   });
 }
 
