@@ -134,11 +134,14 @@ export async function historyView() {
     await bench.enlargeBottomPanel();
     const rows = bench.pane('History').locator('.monaco-list-row');
     for (let count = 0; count < 7; count++) {
-      const copy = rows.filter({ hasText: `scratch-${990 + count} and` }).first();
+      const copy = rows
+        .filter({ hasText: `scratch-${999 - count}` })
+        .filter({ hasText: 'file.txt' })
+        .first();
       await copy.locator('.monaco-tl-twistie').click();
       const file = rows.and(page.locator('[aria-level="3"]')).filter({ hasText: 'file.txt' });
       comparing.push(
-        await timeUntil(file.locator('.label-name'), String(990 + count), '.editor.original .view-line'),
+        await timeUntil(file.locator('.label-name'), String(999 - count), '.editor.original .view-line'),
       );
       await copy.locator('.monaco-tl-twistie').click();
     }

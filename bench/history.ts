@@ -140,7 +140,7 @@ export async function worktrees() {
   const statuses = performance.now() - start;
   start = performance.now();
   runIn(made, 'start');
-  while (new Set(partsIn(made.kept, '.copy').map(path.dirname)).size < folders.length + 1) await sleep(200);
+  while (new Set(partsIn(made.kept, '.copy').map(path.dirname)).size < folders.length) await sleep(200);
   const ms = performance.now() - start;
   runIn(made, 'stop');
   row('50 worktrees with one edit each', time(ms), `their statuses: ${time(statuses)}`, '10 s', ms < 10_000);

@@ -28,7 +28,7 @@ function withOtherWork(count, options = {}) {
 
 function toLocalHistory() {
   const variables = ownFolders();
-  return { to: () => localHistoryFolder(variables), variables };
+  return { to: () => localHistoryFolder(variables), variables, lasting: [variables.XDG_DATA_HOME] };
 }
 
 function resticFor({ repo }) {
