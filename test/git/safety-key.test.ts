@@ -184,7 +184,7 @@ describe('the commands on the page of the format', () => {
         `-deep/größe %s ${index}`,
         `${index}\n`.repeat(index * 1000),
       ]);
-      write(repo, Object.fromEntries(many));
+      write(repo, { ...Object.fromEntries(many), 'ends in a newline\n': 'text' });
       fs.symlinkSync('no where', path.join(repo, 'link'));
       await copy();
       fs.rmSync(path.join(repo, many[3][0]));
