@@ -28,9 +28,7 @@ export async function knownDestinations(
   const own = inUse ?? knownAddress(await locate(root, options), options);
   const folders = [...(await proposeFolders(options)), localHistoryFolder(git.env)];
   const hasKey = async () => (await readKey(place).catch(() => null)) !== null;
-  // A key suggests copies on the project's remote only while no other place is known.
-  const usesOrigin =
-    place.losesWork && hasOrigin(root) && (chosen.some(isOrigin) || (!own && (await hasKey())));
+  const usesOrigin = place.losesWork && hasOrigin(root) && (chosen.some(isOrigin) || (await hasKey()));
   const guesses: DestinationAddress[] = [
     ...chosen.filter((one) => one.kind === 'folder' || (place.losesWork && !isOrigin(one))),
     ...folders.map((where) => ({ kind: 'folder' as const, where })),
