@@ -34,6 +34,8 @@ export async function turnOn(state: WindowState, address: DestinationAddress | u
     }
   });
 
+  // The setting starts the first copy, and the next machine must know of every place that has one.
+  await state.consent.noteChosen(address);
   if (!isOrigin(address) && !isDeepStrictEqual(address, to))
     await updateSetting('safetyCopies.to', settingFor(address));
   setUsesOwnRemote(place.roots, process.env, isOrigin(address));
@@ -44,7 +46,6 @@ export async function turnOn(state: WindowState, address: DestinationAddress | u
     // A machine that is made anew has lost the setting, and is then offered copies again.
     declined: declined.filter((other) => other !== offerKey(place)),
   });
-  await state.consent.noteChosen(address);
   await state.contexts.probe();
   state.copies.configure(true);
   vscode.window.setStatusBarMessage('$(check) Safety copies are on', 3000);
