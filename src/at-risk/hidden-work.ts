@@ -30,13 +30,13 @@ export async function editedFiles(
 }
 
 /** Whether `base`/`folder` has a `.git` of its own. */
-export function hasDotGit(look: Look, base: string, folder: Bytes): Promise<boolean> {
+export function hasDotGit(look: Look, base: string, folder: Bytes, mayBlock = false): Promise<boolean> {
   const path = pathIn(base, bytes`${folder}/.git`);
   // On a local disk, a blocking call that makes no error for an absent file costs a tenth of the other.
   const isThere = () =>
-    look.options.place.givesNoEvents(base)
-      ? lstat(path).then(() => true, whenAbsent(false))
-      : unlessAbsent(false, () => lstatSync(path, { throwIfNoEntry: false }) !== undefined);
+    mayBlock
+      ? unlessAbsent(false, () => lstatSync(path, { throwIfNoEntry: false }) !== undefined)
+      : lstat(path).then(() => true, whenAbsent(false));
   return look.orReport(join(base, toText(folder)), false, isThere);
 }
 
@@ -47,9 +47,9 @@ export async function repositoriesAmong(
   folders: Iterable<Bytes>,
 ): Promise<Bytes[]> {
   const found: Bytes[] = [];
-  const check = async (folder: Bytes) => (await hasDotGit(look, base, folder)) && found.push(folder);
-  if (look.options.place.givesNoEvents(base)) await pMap(folders, check, { concurrency: 16 });
-  else await forEachInSlices(folders, check);
+  const isLocal = !look.options.place.givesNoEvents(base);
+  const check = async (folder: Bytes) => (await hasDotGit(look, base, folder, isLocal)) && found.push(folder);
+  await (isLocal ? forEachInSlices(folders, check) : pMap(folders, check, { concurrency: 16 }));
   return found.sort();
 }
 

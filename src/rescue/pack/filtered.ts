@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { lastEntry } from '../../git/config';
 import type { Repository } from '../../git/repository';
 import { inputLines, type RepositoryGit } from '../../git/repository-git';
-import { bytes, joinBytes, type Bytes } from '../../system/bytes';
+import { joinBytes, type Bytes } from '../../system/bytes';
 import { Fault } from '../../system/fault';
 import { ENCRYPTING_FILTERS } from '../manifest';
 import type { HistoryPlan } from './history-plan';
@@ -81,12 +81,13 @@ export async function encryptedAmong(
   git: RepositoryGit,
   paths: readonly Bytes[],
 ): Promise<Map<Bytes, string>> {
-  const { stdout } = await git.run(['check-attr', '-z', '--stdin', 'filter'], {
+  // With --all, git says nothing of a path that has no attribute. With no flush, it does not write each answer by itself.
+  const { stdout } = await git.run(['check-attr', '-z', '--stdin', '--all'], {
     input: joinBytes(paths, '\0'),
+    env: { GIT_FLUSH: '0' },
   });
-  const answers = Array.from(
-    stdout.matchAll(/([^\0]*)\0filter\0([^\0]*)\0/g),
-    ([, path, filter = bytes``]) => [path as Bytes, filter] as const,
-  );
-  return new Map(answers.filter(([, filter]) => isEncrypting(filter)));
+  const encrypted = new Map<Bytes, string>();
+  for (const [, path, attribute, value = ''] of stdout.matchAll(/([^\0]*)\0([^\0]*)\0([^\0]*)\0/g))
+    if (attribute === 'filter' && isEncrypting(value)) encrypted.set(path as Bytes, value);
+  return encrypted;
 }

@@ -1,8 +1,9 @@
-import { mkdirSync, readdirSync, statfsSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statfsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessAbsent } from '../../system/fault';
 import { nearestExisting } from '../../system/paths';
 import { isDataFolderTemporary, localHistoryFolder } from '../../system/state-folder';
+import { forEachInSlices } from '../../system/time-slices';
 import type { Files, ListedFile, Surroundings } from './destination';
 import { FolderDestination } from './folder';
 
@@ -46,6 +47,14 @@ export class LocalHistory extends FolderDestination {
         (folder) => this.filesIn(folder).flatMap((file) => describe(folder, file)),
       );
     return this.guarded(() => Promise.resolve().then(read));
+  }
+
+  /** A long history is thousands of small files, so these are read with blocking calls too. */
+  override get(names: readonly string[]): Promise<Files> {
+    const files = new Map<string, Buffer>();
+    const read = (name: string) =>
+      unlessAbsent(undefined, () => files.set(name, readFileSync(join(this.folder, name))));
+    return this.guarded(() => forEachInSlices(names, read).then(() => files));
   }
 
   override async put(...groups: Files[]): Promise<void> {

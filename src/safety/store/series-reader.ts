@@ -92,15 +92,18 @@ export class SeriesReader {
   async readPins(times?: ReadonlySet<number>): Promise<Pin[]> {
     const undone = new Set(this.parts.filter(({ kind }) => kind === 'undone').map(({ id }) => id));
     const pins = new Map<string, Pin>();
-    for await (const [part, content] of this.vault.read(
-      this.parts.filter(({ kind, time }) => kind === 'pin' && (times?.has(time) ?? true)),
-    )) {
-      const loss = content && orDamage(content, parseLoss);
-      // A loss that another has joined is written again, and the local history knows more of one than a destination.
-      const rank = (at = 0) => at + (part.listed?.isLocal ? 1 : 0);
-      if (loss && !(loss instanceof DamagedRescue) && rank(loss.at) > (pins.get(part.id)?.loss.at ?? 0))
-        pins.set(part.id, { part, loss, isUndone: undone.has(part.id) });
-    }
+    const all = this.parts.filter(({ kind, time }) => kind === 'pin' && (times?.has(time) ?? true));
+    const read = async (parts: readonly PartName[]) => {
+      for await (const [part, content] of this.vault.read(parts)) {
+        const loss = content && orDamage(content, parseLoss);
+        // A loss that another has joined is written again, with a later time.
+        if (loss && !(loss instanceof DamagedRescue) && loss.at > (pins.get(part.id)?.loss.at ?? 0))
+          pins.set(part.id, { part, loss, isUndone: undone.has(part.id) });
+      }
+    };
+    // The local history knows more of a loss than a destination does, so that is asked only for the others.
+    await read(all.filter(({ listed }) => listed?.isLocal));
+    await read(all.filter(({ listed, id }) => !listed?.isLocal && !pins.has(id)));
     return [...pins.values()].sort((a, b) => b.part.time - a.part.time);
   }
 

@@ -103,15 +103,15 @@ export class Vault {
   }
 
   private async open(part: PartName, stored: Buffer): Promise<Buffer | DamagedRescue> {
-    const damage = new DamagedRescue(`its part ${part.file} is damaged`);
-    if (namePart(part.kind, part.id, stored).file !== part.file) return damage;
+    const damage = () => new DamagedRescue(`its part ${part.file} is damaged`);
+    if (namePart(part.kind, part.id, stored).file !== part.file) return damage();
     const key = isEncrypted(this.series) && this.key;
     try {
       const packed = key ? await key.decrypt(stored) : stored;
       const options = { chunkSize: Math.max(1024, packed.length) };
       return packed.length < QUICK_BYTES ? gunzipSync(packed) : await promisify(gunzip)(packed, options);
     } catch {
-      return damage;
+      return damage();
     }
   }
 }
