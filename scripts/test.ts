@@ -1,4 +1,5 @@
 // Usage: npm test [-- [--coverage] [LANE… or all]]. One file runs with: npx mocha test/unit/cli.test.ts
+import fs from 'node:fs';
 import path from 'node:path';
 import { runHostSuite } from '../test/support/host-launcher';
 import { MACHINE_ENV, PINS, PROJECT, codeServer, condaProgram, currentGit } from './lib/tools';
@@ -48,23 +49,36 @@ async function inWorkbench(args) {
   mocha(args, { vsix: (packaged ??= await packageVsix()) });
 }
 
-/** A bare `npm test` leaves this table out, to stay under six minutes. Naming the lane or asking for coverage runs it. */
-const SLOW_FILE = 'test/git/undo-accidents.test.ts';
+const named = (folder, names) => names.split(/\s+/).map((name) => `${folder}/${name}.test.ts`);
+
+/** The test files of a folder. The `slow` ones come first, since one that starts last leaves a core idle. */
+function filesIn(folder, slow = []) {
+  const all = fs.readdirSync(path.join(PROJECT, folder)).map((file) => `${folder}/${file}`);
+  return [...new Set([...slow, ...all.filter((file) => file.endsWith('.test.ts'))])];
+}
+
+/** A bare `npm test` leaves these out, to stay under six minutes. Naming the lane or asking for coverage runs them. */
+const SLOW_CORE = named(
+  'test/git',
+  'undo-accidents safety-schedule destination-bucket rescue-property safety-background',
+);
+const MAIN_JOB = 'test/ui/main-job.test.ts';
 /** Between them, these run each git command that the product has. */
-const WITH_OLD_GIT =
-  `at-risk at-risk-history rescue rescue-edges rescue-hidden restore restore-used safety-copies
-  undo-losses undo-steps destination-git-host`
-    .split(/\s+/)
-    .map((name) => `test/git/${name}.test.ts`);
+const WITH_OLD_GIT = named(
+  'test/git',
+  'at-risk at-risk-history rescue rescue-edges restore-used safety-copies undo-steps destination-git-host',
+);
 
 const LANES = {
   core() {
-    const leftOut = words.length === 0 ? ['--ignore', SLOW_FILE] : [];
-    inParallel(['test/unit', 'test/git', ...leftOut], {}, { coverage: words.includes('--coverage') });
+    const files = [...filesIn('test/git', SLOW_CORE), ...filesIn('test/unit')];
+    const chosen = files.filter((file) => words.length > 0 || !SLOW_CORE.includes(file));
+    inParallel(chosen, {}, { coverage: words.includes('--coverage') });
   },
   host: () => runHostSuite(codeServer() ? { codeServer: codeServer() } : { desktopVersion: 'stable' }),
-  'main-job': () => inWorkbench(['test/ui/main-job.test.ts']),
-  stress: () => inParallel(['test/stress']),
+  'main-job': () => inWorkbench([MAIN_JOB]),
+  stress: () =>
+    inParallel(filesIn('test/stress', named('test/stress', 'restore-killed destination-failing-servers'))),
   'old-git'() {
     if (!hasConda()) return notRun('it needs micromamba on PATH.');
     inParallel(WITH_OLD_GIT, {
@@ -75,17 +89,22 @@ const LANES = {
     if (hasConda()) return runHostSuite({ codeServer: condaProgram('code-server', PINS.oldestCodeServer) });
     return codeServer() ? notRun('it needs micromamba on PATH.') : runHostSuite({ desktopVersion: '1.99.0' });
   },
-  ui: () => inWorkbench(['--parallel', '--jobs', '2', 'test/ui', '--ignore', 'test/ui/main-job.test.ts']),
+  ui() {
+    const files = filesIn('test/ui', named('test/ui', 'places history rescue keys context-status safety'));
+    return inWorkbench(['--parallel', '--jobs', '2', ...files.filter((file) => file !== MAIN_JOB)]);
+  },
   install: () => mocha(['test/install']),
 };
 const QUICK = ['core', 'host', 'main-job'];
-const GROUPS = { all: Object.keys(LANES) };
+const ALL = Object.keys(LANES);
 
 script(async () => {
-  const named = words.filter((word) => word !== '--coverage').flatMap((word) => GROUPS[word] ?? word);
-  const unknown = named.find((name) => !LANES[name]);
-  if (unknown) throw new Error(`There is no test lane "${unknown}". The lanes are ${GROUPS.all.join(', ')}.`);
-  for (const name of named.length > 0 ? named : QUICK) {
+  const lanes = words
+    .filter((word) => word !== '--coverage')
+    .flatMap((word) => (word === 'all' ? ALL : word));
+  const unknown = lanes.find((name) => !LANES[name]);
+  if (unknown) throw new Error(`There is no test lane "${unknown}". The lanes are ${ALL.join(', ')}.`);
+  for (const name of lanes.length > 0 ? lanes : QUICK) {
     console.log(`\n== ${name}`);
     await LANES[name]();
   }

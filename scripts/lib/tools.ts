@@ -76,14 +76,16 @@ export function installDebianPackages(packages) {
   const sudo = isRoot ? [] : ['sudo'];
   console.log(`Running ${[...sudo, command].join(' ')}`);
   for (const args of [['update'], ['install', '-y', '--no-install-recommends', ...packages]]) {
-    const [program, ...rest] = [...sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq', ...args];
-    run(program, rest, { stdio: ['inherit', 'ignore', 'inherit'] });
+    const apt = [...sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq', ...args];
+    // Lanes run side by side, and apt fails where another one is at work.
+    run('flock', [__filename, ...apt], { stdio: ['inherit', 'ignore', 'inherit'] });
   }
 }
 
 export async function chromium() {
   const find = () => onPath('chromium', 'google-chrome', 'chromium-browser');
-  if (!find() && onPath('apt-get')) installDebianPackages(['chromium', 'fonts-dejavu-core']);
+  if (!find() && onPath('apt-get'))
+    installDebianPackages(['chromium', 'chromium-headless-shell', 'fonts-dejavu-core']);
   if (find()) return find();
   run(process.execPath, ['node_modules/playwright-core/cli.js', 'install', 'chromium']);
   return (await import('playwright-core')).chromium.executablePath();

@@ -1,6 +1,6 @@
 import { chromium as playwright } from 'playwright-core';
 import { CHROMIUM_ARGS } from '../../scripts/lib/code-server';
-import { chromium } from '../../scripts/lib/tools';
+import { chromium, onPath } from '../../scripts/lib/tools';
 
 /** Settings that keep the editor's own prompts and animations out of a test's way. */
 export const QUIET_SETTINGS = {
@@ -16,10 +16,11 @@ export const QUIET_SETTINGS = {
   'git.openRepositoryInParentFolders': 'never',
 };
 
-/** Playwright switches Chromium's pop-up blocker off unless it is told not to. */
+/** The headless shell starts with less work, but has no pop-up blocker. Playwright switches that off unless it is told not to. */
 export async function launchBrowser({ blockPopUps = false } = {}) {
+  const whole = await chromium();
   return playwright.launch({
-    executablePath: await chromium(),
+    executablePath: blockPopUps ? whole : (onPath('chromium-headless-shell') ?? whole),
     args: [...CHROMIUM_ARGS, '--disable-gpu'],
     ignoreDefaultArgs: blockPopUps ? ['--disable-popup-blocking'] : [],
   });

@@ -11,7 +11,7 @@ const NOTEBOOK = JSON.stringify({ nbformat: 4, nbformat_minor: 4, metadata: {}, 
 
 describe('At Risk', () => {
   uiTest(
-    'counts a commit until it is pushed, and shows it',
+    'counts a commit until it is pushed, shows it, and pages a very long list',
     PLACES.sandbox,
     async (bench, { repo, query }) => {
       const binding = {
@@ -35,6 +35,15 @@ describe('At Risk', () => {
       await becomes(() => bench.clipboard(), /"reason": "CLAUDE_CODE_REMOTE"/);
       git.run(repo, 'push', '-q');
       await showsCount(bench, 0);
+
+      const names = Array.from({ length: 5000 }, (_, index) => `many/${String(index).padStart(4, '0')}`);
+      write(repo, Object.fromEntries(names.map((name) => [name, ''])));
+      await bench.pane('At Risk').getByText('5000 at risk').waitFor();
+      await eventually(async () => {
+        const closed = bench.pane('At Risk').locator('[aria-label="1 to 500"][aria-expanded="false"]');
+        if (await closed.count()) await closed.click({ timeout: 2000 });
+        assert.match((await bench.rows('At Risk')).join(), /1 to 500,many\/0000, untracked/);
+      });
     },
   );
 
@@ -77,21 +86,4 @@ describe('At Risk', () => {
       );
     },
   );
-
-  uiTest('pages a very long list', PLACES.sandbox, async (bench, { repo, query }) => {
-    write(
-      repo,
-      Object.fromEntries(
-        Array.from({ length: 5000 }, (_, index) => [`many/${String(index).padStart(4, '0')}`, '']),
-      ),
-    );
-    await bench.open(query);
-    await bench.showOnly('At Risk');
-    await bench.pane('At Risk').getByText('5000 at risk').waitFor();
-    await eventually(async () => {
-      const closed = bench.pane('At Risk').locator('[aria-label="1 to 500"][aria-expanded="false"]');
-      if (await closed.count()) await closed.click({ timeout: 2000 });
-      assert.match((await bench.rows('At Risk')).join(), /1 to 500,many\/0000, untracked/);
-    });
-  });
 });

@@ -22,12 +22,37 @@ function bothFolders({ machine }) {
   return { workspace: machine.inside('/home/dev/both.code-workspace') };
 }
 
+/** No hostname, home path or token is in a report, on the screen or in the log. */
+async function checkNothingPrivateShows(bench) {
+  for (const [format, start] of [
+    ['Markdown', /^## Run Context/],
+    ['JSON', /^{\n {2}"schemaVersion": 1/],
+  ]) {
+    await bench.command('Run Context: Copy Report');
+    await bench.pick(format);
+    await becomes(() => bench.clipboard(), start);
+    assert.doesNotMatch(await bench.clipboard(), new RegExp(`${HOSTNAME}|home/dev|${TOKEN}`, 'i'));
+    assert.match(await bench.clipboard(), new RegExp(`${version}.*code-server 1\\.`, 's'));
+  }
+  const screen = await bench.withTooltip('repository', () => bench.page.content());
+  assert.doesNotMatch(screen, new RegExp(TOKEN, 'i'));
+  const logs = path.join(bench.profile, 'data/logs');
+  const readLog = () =>
+    readIn(
+      logs,
+      fs.readdirSync(logs, { recursive: true }).find((file) => file.endsWith('Run Context.log')),
+    );
+  await becomes(readLog, /venues/);
+  assert.doesNotMatch(readLog(), new RegExp(TOKEN, 'i'));
+}
+
 describe('the status bar', () => {
   uiTest(
-    'shows a branch as it is typed, and copies from the tooltip',
+    'shows a branch as it is typed, copies from the tooltip, and gives away nothing private',
     PLACES.laptop,
     async (bench, { repo, query }) => {
-      await bench.open(query);
+      await bench.open(query, { settings: { 'runContext.persistentPaths': ['home/dev/private'] } });
+      await checkNothingPrivateShows(bench);
       for (const name of ['$(alert)', '__a__/`x`<b>y|#1&amp;](z)']) {
         git.run(repo, 'switch', '-qc', name);
         await shows(bench, `widget · ${name} · ${git.run(repo, 'rev-parse', '--short=7', 'HEAD')}`);
@@ -43,34 +68,6 @@ describe('the status bar', () => {
       await becomes(() => bench.clipboard(), git.run(repo, 'rev-parse', 'HEAD'));
       bench.configure({ 'runContext.statusBar.format': 'in ${name}' });
       await shows(bench, 'in widget');
-    },
-  );
-
-  uiTest(
-    'gives no hostname, home path or token to a report, the screen or the log',
-    PLACES.laptop,
-    async (bench, { query }) => {
-      await bench.open(query, { settings: { 'runContext.persistentPaths': ['home/dev/private'] } });
-      for (const [format, start] of [
-        ['Markdown', /^## Run Context/],
-        ['JSON', /^{\n {2}"schemaVersion": 1/],
-      ]) {
-        await bench.command('Run Context: Copy Report');
-        await bench.pick(format);
-        await becomes(() => bench.clipboard(), start);
-        assert.doesNotMatch(await bench.clipboard(), new RegExp(`${HOSTNAME}|home/dev|${TOKEN}`, 'i'));
-        assert.match(await bench.clipboard(), new RegExp(`${version}.*code-server 1\\.`, 's'));
-      }
-      const screen = await bench.withTooltip('repository', () => bench.page.content());
-      assert.doesNotMatch(screen, new RegExp(TOKEN, 'i'));
-      const logs = path.join(bench.profile, 'data/logs');
-      const readLog = () =>
-        readIn(
-          logs,
-          fs.readdirSync(logs, { recursive: true }).find((file) => file.endsWith('Run Context.log')),
-        );
-      await becomes(readLog, /venues/);
-      assert.doesNotMatch(readLog(), new RegExp(TOKEN, 'i'));
     },
   );
 

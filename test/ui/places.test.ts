@@ -201,10 +201,24 @@ describe('a place', () => {
   );
 
   uiTest(
-    'opens a setting from the panel, and is corrected through "Mark a folder"',
+    'gives one notice for saves that will not last, opens a setting from the panel, and is corrected by a mark',
     PLACES.sandbox,
     async (bench, { query }) => {
+      // Where safety copies can be offered, their offer stands in for the notice.
+      declareKept(bench, { allow: [] });
       await bench.open(query);
+      for (const [index, name] of ['README.md', 'file.txt'].entries()) {
+        await bench.openFile(name);
+        await bench.type('saved ');
+        await bench.page.keyboard.press('Control+S');
+        await bench.page.locator('.tab.dirty').waitFor({ state: 'hidden' });
+        await becomes(() => bench.itemText('environment'), `Sandbox · ${index + 1} at risk`);
+        if (index > 0) continue;
+        await bench.findNotification('Files saved in');
+        await bench.command('Notifications: Clear All Notifications');
+      }
+      await eventually(async () => assert.equal(await bench.notification('Files saved in').count(), 0));
+
       await bench.showOnly('Ephemeral Mode');
       const setting = 'runContext.persistentPaths';
       // A redraw closes the section again.
@@ -241,21 +255,4 @@ describe('a place', () => {
       await becomes(() => bench.panel().locator('.problem').evaluate(isInSight), true);
     },
   );
-
-  uiTest("gives one notice for saves that won't last", PLACES.sandbox, async (bench, { query }) => {
-    // Where safety copies can be offered, their offer stands in for the notice.
-    declareKept(bench, { allow: [] });
-    await bench.open(query);
-    for (const [index, name] of ['README.md', 'file.txt'].entries()) {
-      await bench.openFile(name);
-      await bench.type('saved ');
-      await bench.page.keyboard.press('Control+S');
-      await bench.page.locator('.tab.dirty').waitFor({ state: 'hidden' });
-      await becomes(() => bench.itemText('environment'), `Sandbox · ${index + 1} at risk`);
-      if (index > 0) continue;
-      await bench.findNotification('Files saved in');
-      await bench.command('Notifications: Clear All Notifications');
-    }
-    await eventually(async () => assert.equal(await bench.notification('Files saved in').count(), 0));
-  });
 });
