@@ -133,15 +133,13 @@ export async function historyView() {
     }
     await bench.enlargeBottomPanel();
     const rows = bench.pane('History').locator('.monaco-list-row');
-    for (let count = 0; count < 7; count++) {
-      const copy = rows
-        .filter({ hasText: `scratch-${999 - count}` })
-        .filter({ hasText: 'file.txt' })
-        .first();
+    // The newest copy is just as the files are, so it has no diff.
+    for (let edit = 998; edit > 991; edit--) {
+      const copy = rows.filter({ hasText: `and scratch-${edit}` });
       await copy.locator('.monaco-tl-twistie').click();
       const file = rows.and(page.locator('[aria-level="3"]')).filter({ hasText: 'file.txt' });
       comparing.push(
-        await timeUntil(file.locator('.label-name'), String(999 - count), '.editor.original .view-line'),
+        await timeUntil(file.locator('.label-name'), String(edit), '.editor.original .view-line'),
       );
       await copy.locator('.monaco-tl-twistie').click();
     }
