@@ -194,6 +194,8 @@ export async function stopCommand(call: Call, io: Console): Promise<number> {
     return 0;
   }
   print(io, 'No background copier was running here.');
+  if (isBeingCopied(checkout, options))
+    print(io, 'An editor or a rescue --watch still copies this folder. Turn copies off there first.');
   const address = knownAddress(checkout, options, true);
   // A mark on a folder such as home would turn the hooks off in every project below it.
   if (hookedCheckout(checkout, options) !== undefined && !isBeingCopied(checkout, options)) {

@@ -5,7 +5,7 @@ import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { exactTime } from '../present/history';
 import { writeAsRescue } from '../safety/history/export-copy';
-import type { Copy, OpenedCopy } from '../safety/history/listing';
+import { madeAt, type Copy, type OpenedCopy } from '../safety/history/listing';
 import { draftPath } from '../system/drafts';
 import { errorCode } from '../system/fault';
 import { publishExclusively } from '../system/publish-file';
@@ -43,6 +43,6 @@ export async function exportCopy(
       { output, copy: copy.name, warnings: opened.manifest.warnings },
       isPiped ? io.stderr : io.stdout,
     );
-  else if (!isPiped) print(io, `Wrote the copy from ${exactTime(copy.time)} to ${output}`);
+  else if (!isPiped) print(io, `Wrote the copy from ${exactTime(madeAt(copy))} to ${output}`);
   return 0;
 }

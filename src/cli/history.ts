@@ -11,17 +11,19 @@ import { bytes, toText, type Bytes } from '../system/bytes';
 import { visible } from '../system/text';
 import { UsageError, type Call } from './arguments';
 import { print, printJson, warn, type Console } from './console';
-import { historiesAt, namedCopy, pathOption, warnOfFailures } from './copies';
+import { fromFlag, historiesAt, namedCopy, pathOption, warnOfFailures } from './copies';
 
 interface HistoryFlags {
   isAll: boolean;
   isJson?: boolean;
   file?: string;
+  /** The flag by which a printed command reaches the same destination. */
+  from?: string;
 }
 
 export async function printHistory(
   histories: Histories,
-  { isAll, isJson, file }: HistoryFlags,
+  { isAll, isJson, file, from }: HistoryFlags,
   io: Console,
 ): Promise<number> {
   const all = await histories.list();
@@ -35,7 +37,7 @@ export async function printHistory(
   const found = (await Promise.all((isAll ? [own] : all).map(rowsIn))).flat().sort((a, b) => b.time - a.time);
   const copies = [...new Map(found.map(({ row }) => [row.name, row])).values()];
   if (copies.length === 0 && own.failure) throw own.failure;
-  const others = isAll ? own.keySentences() : own.othersSentences();
+  const others = isAll ? own.keySentences() : own.othersSentences(from);
   warnOfFailures(histories, io);
   for (const sentence of others) warn(io, sentence);
   if (isJson) return (printJson(io, { copies }), 0);
@@ -49,11 +51,9 @@ export async function printHistory(
 }
 
 export async function historyCommand({ operands: [file], values }: Call, io: Console): Promise<number> {
-  return printHistory(
-    await historiesAt('.', values, io),
-    { isAll: values.all === true, isJson: values.json, file },
-    io,
-  );
+  const histories = await historiesAt('.', values, io);
+  const from = fromFlag(values.from, { copies: histories.own });
+  return printHistory(histories, { isAll: values.all === true, isJson: values.json, file, from }, io);
 }
 
 export async function diffCommand({ operands: [name], values }: Call, io: Console): Promise<number> {
@@ -87,6 +87,10 @@ export async function forgetCommand({ operands, values }: Call, io: Console): Pr
   const listings = await (await historiesAt('.', values, io)).list(Infinity);
   const { listing } = await copyNamed(listings, operands[0] as string);
   if (listing.failure) throw new Error(`Nothing was removed, as ${listing.failure.message}`);
+  if (listing.scope)
+    throw new Error(
+      `Nothing was changed: that copy is of all of ${listing.copies.identity.top}. To forget it, run this there`,
+    );
   const copies = await Promise.all(operands.map((name) => listing.require(name)));
   if (values.keep) {
     for (const series of new Set(copies.map((copy) => copy.series))) await dismiss(listing, series);

@@ -4,7 +4,7 @@ import { exactTime, lossSentence, waitingSentence } from '../present/history';
 import type { HistoryRow, UndoResult } from '../results';
 import { DestinationMissing } from '../safety/destinations/destination';
 import type { WayBack } from '../safety/history/choose';
-import type { Copy, Listing, OpenedCopy } from '../safety/history/listing';
+import { madeAt, type Copy, type Listing, type OpenedCopy } from '../safety/history/listing';
 import { chooseSeries, waitingWork, withWayBack } from '../safety/history/offers';
 import {
   latestBeforeWipe,
@@ -43,7 +43,10 @@ function waitingLines(waiting: readonly HistoryRow[], { listing, values }: Reque
       `${waitingSentence(row)}. Bring it back: run-context restore ${row.id}${fromFlag(values.from, listing)}`,
   );
   return lines.length > MAX_NAMED
-    ? [...lines.slice(0, MAX_NAMED), `And ${lines.length - MAX_NAMED} more: see run-context history`]
+    ? [
+        ...lines.slice(0, MAX_NAMED),
+        `And ${lines.length - MAX_NAMED} more: see run-context history${fromFlag(values.from, listing)}`,
+      ]
     : lines;
 }
 
@@ -87,7 +90,7 @@ async function restoreWhole(
   } else {
     printRestored(
       result,
-      [`That is the copy from ${exactTime(copy.time)}.`, ...reasons.map((reason) => `${reason}.`)],
+      [`That is the copy from ${exactTime(madeAt(copy))}.`, ...reasons.map((reason) => `${reason}.`)],
       io,
     );
     if (result.differs?.length)
@@ -116,10 +119,10 @@ async function nothingToTake(others: readonly Copy[], request: Request): Promise
   const losses = await lossesBeside(others, listing);
   if (values.json) printJson(io, { copies, waiting, losses });
   else for (const line of [...lossLines(losses, request), ...waitingLines(waiting, request)]) print(io, line);
-  const { label } = listing;
+  const [{ label }, from] = [listing, fromFlag(values.from, listing)];
   const elsewhere =
     copies.length > 0
-      ? '. Find one with history --all, and name it: run-context restore NAME --from DEST'
+      ? `. Find one with run-context history --all${from}, and name it: run-context restore NAME${from}`
       : '';
   const isHidden = listing.othersSentences().length > 0;
   const cause = isUnknownHere
@@ -168,7 +171,7 @@ async function restoreAmong(
       await listing.require(named.copy.name),
       how.isForExport ? [] : await waitingWork(listing, [named.copy.series]),
     );
-  for (const sentence of listing.othersSentences()) warn(io, sentence);
+  for (const sentence of listing.othersSentences(fromFlag(values.from, listing))) warn(io, sentence);
   const { taken, waiting } = await chooseSeries(listing);
   if (taken) return withWayBack(listing, taken, use(waiting), how);
   return how.isForExport ? take((await latestCopy([listing])).copy, []) : nothingToTake(waiting, request);

@@ -83,8 +83,10 @@ export function filesSentences({
       ? [`${say('Removed', 'Would remove')} ${someOf(deleted, 5)}, which ${from} does not have.`]
       : []),
   ];
+  const unchanged =
+    warnings.length > 0 ? `Nothing came back from ${from}.` : `That is here already, as in ${from}.`;
   return [
-    outcome === 'already-there' ? `That is here already, as in ${from}.` : done.join(' '),
+    outcome === 'already-there' ? unchanged : done.join(' '),
     ...(left.length > 0
       ? [
           `Left ${someOf(left, 5)} in place, though that copy does not have ${left.length === 1 ? 'it' : 'them'}.`,

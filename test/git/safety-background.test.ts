@@ -105,18 +105,40 @@ describe('a background copier', () => {
     fs.rmSync(moved.repo, { recursive: true });
     git.run(scratch(), 'clone', '-q', remote, moved.repo);
     await isCopied(moved, 'cloned');
+    const aside = machine(`${moved.repo}.old`, env);
+    fs.renameSync(moved.repo, aside.repo);
+    git.run(scratch(), 'clone', '-q', remote, moved.repo);
+    await isCopied(aside, 'set-aside');
+    assert.deepEqual(copiersOf(moved), []);
+    fs.rmSync(aside.repo, { recursive: true });
+    await isCopied(moved, 'taken-over');
     for (const folder of [env.XDG_STATE_HOME, path.join(moved.local, '../folders')])
       fs.rmSync(folder, { recursive: true, maxRetries: 5 });
     await becomes(() => copiersOf(moved).length, 1);
     await isCopied(moved, 'forgotten');
-    assert.deepEqual([(await moved.run('stop')).status, (await running).status], [0, 0]);
+    assert.deepEqual([(await moved.run('stop')).stderr, (await running).status], ['', 0]);
     assert.match(log(), /The copier ends, as it was asked to stop\n$/);
   });
 
-  it('of a folder of projects is found from inside each, where a plain subfolder has hooks too', async () => {
+  it('follows its folder when one above it is renamed', async () => {
+    const { remote, env, kept, machine } = inSandbox();
+    const [before, after] = ['before', 'after'].map((name) => path.join(remote, '..', name));
+    git.run(scratch(), 'clone', '-q', remote, path.join(before, 'app'));
+    const { running, log } = await copyInThisProcess(
+      machine(write(path.join(before, 'app'), { new: '' }), env),
+    );
+    await becomes(() => copiesIn(kept).length, 1);
+    fs.renameSync(before, after);
+    const moved = machine(write(path.join(after, 'app'), { newer: '' }), env);
+    await becomes(log, /Copied 2 files.*after.app/);
+    assert.deepEqual([(await moved.run('stop')).status, (await running).status], [0, 0]);
+  });
+
+  it('of a folder of projects is found from inside each, also one that was stopped before, and a plain subfolder has hooks too', async () => {
     const [code, kept] = [scratch('code'), scratch('kept')];
     const all = stoppedLater(onLaptop(write(code, { 'notes/a': lines('note', 30) })));
     const app = all.at(write(git.create(path.join(code, 'app')), { new: lines('new', 30) }));
+    await app.run('stop');
     await all.run('start', '--to', kept);
     const { exit, copying, destination } = await statusOf(app);
     assert.deepEqual([exit, copying, destination], [0, true, kept]);

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { withoutCrowds, MAX_NEW_FILES } from '../../src/safety/capture/crowds';
 import { untrackedFile } from '../../src/at-risk/model';
+import { localDay } from '../../src/present/words';
 import { Key } from '../../src/safety/store/key';
 import { CLOCK_SLACK_MS } from '../../src/system/stamp';
 import { cliInProcess } from '../support/cli';
@@ -15,6 +16,7 @@ import { git } from '../support/git';
 import { aDaysWork, lines, onLaptop, shell } from '../support/laptop';
 import { steps, withSubmodule } from '../support/rescue';
 import {
+  commandsIn,
   copiesIn,
   DAY,
   inSandbox,
@@ -219,6 +221,15 @@ describe("a folder's history", () => {
     );
   });
 
+  withShell('goes back to the new clone in its old place once the folder that moved is deleted', async () => {
+    const laptop = withEdit();
+    await laptop.agent('git checkout -q . && cd .. && mv widget old && git clone -q widget.git widget');
+    await laptop.at('../old').hook();
+    await laptop.agent('rm -rf ../old');
+    await laptop.json('undo');
+    assert.equal(read(laptop.repo, 'file.txt'), PRECIOUS);
+  });
+
   withShell('and its destination go to no other project in its place', async () => {
     const [laptop, kept] = [withEdit(), scratch()];
     const other = git.create(write(scratch(), { other: '' }));
@@ -257,6 +268,8 @@ describe("a folder's history", () => {
       'diff --git a/lib/file.txt b/lib/file.txt',
     ]);
     assert.deepEqual((await inner.json('restore', id, '--dry-run')).restored, ['lib/file.txt']);
+    assert.deepEqual((await inner.history()).find((row) => row.id === id).changed, ['lib/file.txt']);
+    assert.match(await inner.fails('forget', id, '--series'), /Nothing was changed: that copy is of all of/);
     assert.deepEqual((await inner.json('undo')).restored, ['lib/file.txt']);
     assert.deepEqual((await laptop.json('undo')).restored, ['file.txt']);
   });
@@ -290,6 +303,28 @@ describe('a destination', () => {
       /precious/,
     );
   });
+
+  const RETURNS = {
+    'for one copy': ({ json }, kept) => json('rescue', '--to', kept),
+    async 'in a new clone'({ repo, run }, kept) {
+      await shell(repo, 'cd .. && rm -rf widget && git clone -q widget.git widget && echo new >widget/new');
+      await run('start', '--to', kept);
+      await run('stop');
+    },
+  };
+  for (const [how, comeBack] of Object.entries(RETURNS)) {
+    withShell(`that is chosen again ${how} gets nothing that was copied for another meanwhile`, async () => {
+      const [laptop, first, second] = [onLaptop(write(git.cloned().repo, { new: '' })), scratch(), scratch()];
+      await laptop.json('rescue', '--to', first);
+      write(laptop.repo, { client: PRECIOUS });
+      await laptop.run('start', '--to', second);
+      await laptop.agent('rm client');
+      await laptop.run('stop');
+      await comeBack(laptop, first);
+      const holds = (place) => commandsIn(laptop.repo, laptop.env, place).holds('precious');
+      assert.deepEqual([await holds(first), await holds(second)], [false, true]);
+    });
+  }
 
   it('does not get again what was removed there on purpose', async () => {
     const { repo, kept, copy, next, holds } = inSandbox();
@@ -423,7 +458,10 @@ describe('room and clocks', () => {
       await copy(write(repo, { 'f.js': 'three\n' }));
       assert.match((await run('diff', '--at', '5m', '--only', 'f.js')).stdout, /^-two$/m);
       const [second, third] = [next(), next()];
-      await second.json('restore');
+      assert.match(
+        (await second.run('restore')).stdout,
+        new RegExp(`the copy from ${localDay(Date.now())} `),
+      );
       await second.copy(write(second.repo, { 'f.js': 'newest\n' }));
       await third.json('restore');
       assert.equal(read(third.repo, 'f.js'), 'newest\n');

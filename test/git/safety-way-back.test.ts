@@ -67,7 +67,7 @@ describe('the way back', () => {
     assert.deepEqual([await offersIn(behindProxy), await offersIn(unrelated)], [[output], []]);
     assert.match(
       await behindProxy.fails('restore'),
-      /no copy of this project in \S+ Find one with history --all/,
+      /no copy of this project in \S+ Find one with run-context history --all/,
     );
   });
 
@@ -299,7 +299,7 @@ describe('the way back', () => {
     assert.deepEqual(stateOf(into), stateOf(made.repo));
     assert.match(await made.fails('restore', '--into', git.create()), /no copy of this project/);
     await made.copy(git.create());
-    assert.match(await made.fails('restore', '--into', scratch()), /restore NAME --from DEST/);
+    assert.match(await made.fails('restore', '--into', scratch()), /run-context restore NAME/);
   });
 
   posixOnly('needs a shell')(

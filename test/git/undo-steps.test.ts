@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { noteSave } from '../../src/safety/steps/running-step';
+import { Key } from '../../src/safety/store/key';
 import { scratch, write } from '../support/environment';
 import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
@@ -89,6 +90,34 @@ describe('a step', () => {
     ]);
   });
 
+  for (const command of ['git clean -fdq', 'git stash drop -q']) {
+    withShell(
+      `of ${command}, which leaves no time behind, does not take in what came after a gap`,
+      async () => {
+        const { repo, agent, json } = aDaysWork();
+        await later(-MINUTE, () => agent(command));
+        write(repo, { 'later.txt': 'later', 'src/later.txt': 'later', 'mine.txt': 'edited later' });
+        const { restored, refs, deleted } = await json('undo');
+        assert.deepEqual(
+          [restored.length + refs.length > 0, deleted, read(repo, 'mine.txt')],
+          [true, [], 'edited later'],
+        );
+      },
+    );
+  }
+
+  withShell(
+    'with a rename starts at its first change, however long the command waited for approval',
+    async () => {
+      const { repo, agent, json, idBefore } = aDaysWork();
+      const [before, command] = [filesOf(repo), 'git mv src/c.py src/d.py && echo import d >>src/a.py'];
+      writeSettled(repo, { 'src/c.py': read(repo, 'src/c.py') }, 600);
+      await later(-MINUTE, () => agent(command));
+      await json('undo', await idBefore(command));
+      assert.deepEqual(filesOf(repo), before);
+    },
+  );
+
   it('that no command made removes no file, and names what it left', async () => {
     const { repo, copy, run } = inSandbox();
     const { output } = await copy();
@@ -115,6 +144,30 @@ describe('undo with no name', () => {
     assert.match(await laptop.at('..').fails('undo'), /no safety copies.*run-context restore --into/);
     await laptop.at('..').run('restore', '--into', 'widget');
     assert.equal(read(laptop.repo, 'notes.md'), lines('note', 50));
+  });
+
+  withShell('brings back files that have the names of object properties', async () => {
+    const names = ['__proto__', 'constructor', 'prototype', 'toString'];
+    const laptop = onLaptop(
+      write(git.cloned().repo, Object.fromEntries(names.map((name) => [name, lines(name, 30)]))),
+    );
+    await laptop.agent('git clean -fdq');
+    await laptop.hook();
+    assert.deepEqual((await laptop.json('undo')).restored, names);
+  });
+
+  withShell('says that copies need their key, and not that there is no loss', async () => {
+    const { repo, env } = aDaysWork();
+    await onLaptop(repo, { ...env, RUN_CONTEXT_KEY: await Key.generate() }).agent('git clean -fdq');
+    assert.match(await onLaptop(repo, env).fails('undo'), /No loss was found.*no key is set/);
+  });
+
+  it('copies nothing again once all copies have been forgotten', async () => {
+    const { hook, json, history, fails } = aDaysWork();
+    await hook();
+    await json('forget', (await history())[0].id, '--series');
+    assert.match(await fails('undo'), /no safety copies on this machine/);
+    assert.deepEqual(await history(), []);
   });
 
   withShell('takes a fresh wipe, and not an older discard', async () => {

@@ -12,6 +12,7 @@ import { REPLACES_NOTHING } from '../../present/notices';
 import { capitalised } from '../../present/words';
 import { writeAsRescue } from '../../safety/history/export-copy';
 import { forget, OthersCopies } from '../../safety/history/forget';
+import { madeAt } from '../../safety/history/listing';
 import { describeRow, rowsOf } from '../../safety/history/rows';
 import { escapeIcons, visible } from '../../system/text';
 import { vscode } from '../vscode';
@@ -104,7 +105,7 @@ export async function deleteCopy({ state }: Tools, found: Found): Promise<void> 
   const [one, all] = ['Delete', 'Delete All Copies'];
   const folder = found.copy.record?.summary.folder ?? 'its folder';
   const choice = await vscode.window.showWarningMessage(
-    `Delete the copy from ${exactTime(found.copy.time)}?`,
+    `Delete the copy from ${exactTime(madeAt(found.copy))}?`,
     {
       modal: true,
       detail: visible(

@@ -106,14 +106,14 @@ export async function askToUndo(tools: Tools, source: Source, target: Target): P
   else if (choice === dismiss && lost) await dismissLoss(tools, lost);
 }
 
-function tellOfLastStep(tools: Tools, source: Source, { lastStep }: NothingToUndo): void {
+function tellOfLastStep(tools: Tools, source: Source, { lastStep, message }: NothingToUndo): void {
   const step = lastStep?.step.cause ? describeStep(lastStep.step, []) : null;
   const cause = lastStep && step && causeText({ then: lastStep.step.note, step });
   const last = step && cause ? ` The last step was ${cause}, which ${effectText(step)}.` : '';
   const isOn = tools.state.address !== undefined;
   notify(
     'info',
-    `${isOn ? 'There is no loss to undo.' : 'No loss is known, as safety copies are off.'}${last}`,
+    `${isOn ? withoutCommands(message) : 'No loss is known, as safety copies are off.'}${last}`,
     {
       'Undo That Step…': last !== '' && (() => askToUndo(tools, source, { name: lastStep?.name })),
       'Show History': (isOn || lastStep) && showHistory,

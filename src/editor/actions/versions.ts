@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { exactTime } from '../../present/history';
 import { clockTime } from '../../present/words';
 import { pathOnDisk, shownPath } from '../../safety/checkout/paths';
+import { madeAt } from '../../safety/history/listing';
 import { restoreOnly } from '../../safety/history/restore-only';
 import { visible } from '../../system/text';
 import { versionNamedBy, type ChangedVersion, type VersionName } from '../views/copy-files';
@@ -50,7 +51,7 @@ export function showChange(
 ): Thenable<unknown> {
   const inOrder = <T>(then: T, now: T) => (isIncoming ? [now, then] : [then, now]);
   const title = visible(
-    `${basename(change.label)} (${inOrder(clockTime(copy.time, true), 'now').join(' ↔ ')})`,
+    `${basename(change.label)} (${inOrder(clockTime(madeAt(copy), true), 'now').join(' ↔ ')})`,
   );
   versionsByTitle.set(title, change);
   const sides = inOrder(change.then, change.now ?? change.then.with({ query: '' }));
@@ -68,7 +69,7 @@ export async function openCopy(tools: Tools, given: Found, preview: Preview): Pr
   const [first, second] = changes;
   if (!first)
     return void vscode.window.setStatusBarMessage(
-      `${version ? 'The file is' : 'The files are'} just as in the copy from ${clockTime(found.copy.time, true)}`,
+      `${version ? 'The file is' : 'The files are'} just as in the copy from ${clockTime(madeAt(found.copy), true)}`,
       4000,
     );
   if (!second) return showChange(found, first, { isIncoming });
@@ -76,7 +77,7 @@ export async function openCopy(tools: Tools, given: Found, preview: Preview): Pr
     const sides = [wasThere ? then : undefined, now];
     return [now ?? then, ...(isIncoming ? sides.reverse() : sides)];
   });
-  const name = `copy from ${exactTime(found.copy.time)}`;
+  const name = `copy from ${exactTime(madeAt(found.copy))}`;
   return vscode.commands.executeCommand(
     'vscode.changes',
     isIncoming ? `Now ↔ ${name}` : `The ${name} ↔ now`,

@@ -1,5 +1,5 @@
 // The index that lets a folder's history, destination and copier follow it through moves and new clones.
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { ScanOptions } from '../../at-risk/look';
@@ -24,6 +24,8 @@ export interface Chosen {
   isOn: boolean;
   /** The user has stopped copies, so hooks make none. */
   isStopped?: boolean;
+  /** When copies were turned on or stopped. */
+  at?: number;
   /** The flags that came with the destination. */
   flags?: { include?: readonly string[]; exclude?: readonly string[]; maxSize?: number };
 }
@@ -41,8 +43,8 @@ export interface KnownFolder {
   movedFrom?: string;
 }
 
-const indexFile = (env: Env, by: 'path' | 'inode' | 'series', name: string) =>
-  join(dataFolder(env), 'folders', `by-${by}`, by === 'path' ? shortHash(name, 16) : name);
+const indexFile = (env: Env, by: 'path' | 'inode' | 'series' | 'move', name: string) =>
+  join(dataFolder(env), 'folders', `by-${by}`, by === 'path' || by === 'move' ? shortHash(name, 16) : name);
 
 /** The file that changes whenever what is known of a path does. */
 const recordFileOf = (path: string, env: Env): string => indexFile(env, 'path', path);
@@ -114,6 +116,13 @@ async function projectOf({ path, project }: KnownFolder, remote: string | null, 
   };
 }
 
+/** The folders that were moved away from `path` and then deleted, as an old clone is once the new one works. */
+function setAsideAndDeleted(path: string, { place, git: { env } }: ScanOptions): KnownFolder[] {
+  const places = attemptOr(undefined, () => readJsonFile<string[]>(indexFile(env, 'move', path))) ?? [];
+  const deleted = places.filter((other) => !place.givesNoEvents(other) && !existsSync(other));
+  return deleted.flatMap((other) => foldersAt(other, env).slice(0, 1));
+}
+
 /** An id that no earlier series at this path has. */
 function unusedId(wanted: string, others: readonly KnownFolder[]): string {
   const isUsed = others.some(({ lives }) => lives.some(({ series }) => series === wanted));
@@ -138,9 +147,12 @@ export async function findFolder(
   const lives = inode === '' || hasInode(folder, inode) ? folder.lives : [life, ...folder.lives];
   // A new clone that was moved into the place of an earlier one has that one's history too.
   const replaced = here.filter(({ project }) => known === moved && remote && project.remote === remote);
+  for (const old of inode === '' ? [] : setAsideAndDeleted(path, options))
+    if (await isSameProject({ ...old, path }, remote, inode, options)) replaced.push(old);
+  const all = [...lives, ...replaced.flatMap((other) => other.lives)];
   return {
     ...folder,
-    lives: [...lives, ...replaced.flatMap((other) => other.lives)],
+    lives: all.filter((one, index) => index === all.findIndex(({ series }) => series === one.series)),
     chosen: folder.chosen ?? replaced[0]?.chosen,
     project: await projectOf(folder, remote, options),
   };
@@ -164,6 +176,8 @@ function leave(from: string, moved: KnownFolder, env: Env): void {
   });
   if (left.length > 0) writeJsonFile(recordFileOf(from, env), left);
   else rmSync(recordFileOf(from, env), { force: true });
+  const moves = indexFile(env, 'move', from);
+  writeJsonFile(moves, [...new Set([moved.path, ...(readJsonFile<string[]>(moves) ?? [])])]);
 }
 
 /** `chosen` replaces what was chosen before. Returns whether the folder was not known until now. */

@@ -67,8 +67,13 @@ export const relativesOf = ({ folder, main, holders }: Whereabouts): KnownFolder
   ...holders,
 ];
 
-export const chosenFor = (where: Whereabouts): Chosen | undefined =>
-  relativesOf(where).find(({ chosen }) => chosen)?.chosen;
+/** A folder that is started covers all that is in it, also a project that was stopped before. */
+export function chosenFor(where: Whereabouts): Chosen | undefined {
+  const choices = relativesOf(where).flatMap(({ chosen }) => chosen ?? []);
+  const isOverruled = ({ isStopped, at = 0 }: Chosen) =>
+    isStopped && choices.some((other) => other.isOn && Number(other.at) > at);
+  return choices.find((chosen) => !isOverruled(chosen));
+}
 
 /** Whether a window, a watcher or a background copier is at work on a checkout, or on a folder that holds it. */
 export const isBeingCopied = ({ folder, holders }: Whereabouts, { git }: ScanOptions): boolean =>
@@ -114,10 +119,12 @@ export function choose(
   saveFolder(
     folder,
     git.env,
-    isReached ? { address, isOn: true, flags } : { ...folder.chosen, isOn: false, isStopped: false },
+    isReached
+      ? { address, isOn: true, flags, at: Date.now() }
+      : { ...folder.chosen, isOn: false, isStopped: false },
   );
 }
 
 export function stopCopying(folder: KnownFolder, { git }: ScanOptions, chosen = folder.chosen): void {
-  saveFolder(folder, git.env, { ...chosen, isOn: false, isStopped: true });
+  saveFolder(folder, git.env, { ...chosen, isOn: false, isStopped: true, at: Date.now() });
 }

@@ -1,14 +1,16 @@
 // The copier that `start` leaves running: one process for a checkout and its linked worktrees.
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScanOptions } from '../../at-risk/look';
 import type { Scan } from '../../at-risk/model';
 import { attemptOr } from '../../system/fault';
 import { readJsonFile, writeJsonFile } from '../../system/json-file';
+import { nearestExisting } from '../../system/paths';
 import { hasBirthTimes, inodeOf } from '../checkout/folder-ids';
 import { knownFolderAt, pathOfInode } from '../checkout/known-folders';
 import { Presence } from '../checkout/presence';
+import { locate } from '../checkout/whereabouts';
 import { WatchedCheckout, type WatchRequest } from './watched-checkout';
 
 /** Kubernetes and Slurm wait 30 s after SIGTERM. */
@@ -30,12 +32,14 @@ export interface BackgroundRequest extends Pick<WatchRequest, 'root' | 'address'
   signal: AbortSignal;
 }
 
-/** Where a folder has been moved to: where a hook or a command has met it since, or beside its old place. */
+/** Where a folder has been moved to: where a hook or a command has met it since, or where renaming it or a folder above it leads. */
 function newPathOf(path: string, inode: string, { place, git }: ScanOptions): string | undefined {
   if (!hasBirthTimes() || inodeOf(path, place) === inode) return undefined;
-  const siblings = attemptOr([], () => readdirSync(dirname(path), { withFileTypes: true }))
+  const parent = nearestExisting(dirname(path));
+  const [, ...below] = relative(parent, path).split(sep);
+  const siblings = attemptOr([], () => readdirSync(parent, { withFileTypes: true }))
     .filter((entry) => entry.isDirectory())
-    .map(({ name }) => join(dirname(path), name));
+    .map(({ name }) => join(parent, name, ...below));
   return [pathOfInode(inode, git.env) ?? path, ...siblings].find((other) => inodeOf(other, place) === inode);
 }
 
@@ -44,6 +48,8 @@ class BackgroundCopier {
   private readonly watched = new Map<string, WatchedCheckout>();
   private main!: WatchedCheckout;
   private worktrees: readonly string[] = [];
+  /** Where the main checkout was before it was moved, the latest first. */
+  private readonly formerPaths: string[] = [];
   private troubledSince?: number;
 
   constructor(private readonly request: BackgroundRequest) {}
@@ -82,10 +88,13 @@ class BackgroundCopier {
     if (this.request.signal.aborted) return 'it got a signal';
     if ([...this.watched.values()].some(isAskedToStop)) return 'it was asked to stop';
     const before = this.main;
-    const movedTo = newPathOf(before.root, before.inode, before.options);
+    const movedTo = newPathOf(before.root, before.inode, before.options) ?? (await this.successor());
     if (movedTo !== undefined) {
       this.main = await this.watch(movedTo, true);
+      this.formerPaths.unshift(before.root);
       this.drop(before);
+      // The list still has the old place, where any other project may be by now.
+      this.worktrees = this.worktrees.filter((path) => path !== before.root);
     }
     for (const checkout of this.watched.values()) {
       const isGone = !existsSync(checkout.root) || checkout.holdsAnotherProject;
@@ -96,6 +105,16 @@ class BackgroundCopier {
       this.worktrees.filter((path) => this.needsCopier(path)).map((path) => this.watch(path, false)),
     );
     return this.lastingTrouble();
+  }
+
+  /** Once a checkout that was set aside is deleted, the new clone in its old place has its history, and gets its copier. */
+  private async successor(): Promise<string | undefined> {
+    const { root, inode } = this.main;
+    for (const path of existsSync(root) ? [] : this.formerPaths.filter((one) => this.needsCopier(one))) {
+      const { lives, chosen } = (await locate(path, await this.request.probe(path))).folder;
+      if (lives.some((life) => life.inode === inode) && !chosen?.isStopped) return path;
+    }
+    return undefined;
   }
 
   private needsCopier(path: string): boolean {

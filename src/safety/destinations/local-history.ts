@@ -1,6 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync, statfsSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmdirSync, statfsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessAbsent } from '../../system/fault';
+import { attempt, unlessAbsent } from '../../system/fault';
 import { nearestExisting } from '../../system/paths';
 import { isDataFolderTemporary, localHistoryFolder } from '../../system/state-folder';
 import { forEachInSlices } from '../../system/time-slices';
@@ -24,6 +24,11 @@ export class LocalHistory extends FolderDestination {
   /** The names of the files in one of those. */
   filesIn(folder: string): string[] {
     return unlessAbsent([], () => readdirSync(join(this.folder, folder)));
+  }
+
+  /** A series with a folder counts as a history, which an undo would add to. */
+  removeIfEmpty(folder: string): void {
+    attempt(() => rmdirSync(join(this.folder, folder)));
   }
 
   async takesLargeFiles(): Promise<boolean> {

@@ -80,6 +80,7 @@ async function removeFrom(
     await vault.remove(parts);
     // The ledger must not build on what has gone, nor call it copied.
     writer.forget();
+    if (place === copies.local) copies.local.removeIfEmpty(vault.folder);
     return remaining;
   };
   return copies.isOwn(series) ? writer.exclusively('writing', remove) : remove();

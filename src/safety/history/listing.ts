@@ -240,8 +240,8 @@ export class Listing {
     return length > 0 ? [missingKeySentence(this.copies, `The copies of ${checkouts(length)} are`)] : [];
   }
 
-  /** The same, and what to say of the copies that are another owner's. */
-  othersSentences(): string[] {
+  /** The same, and what to say of the copies that are another owner's. `from` is the flag by which a command reaches them. */
+  othersSentences(from = ''): string[] {
     const isOthers = (series: ListedSeries) =>
       series.time > 0 &&
       !this.isLocked(series) &&
@@ -250,7 +250,7 @@ export class Listing {
     const others = this.series.filter(isOthers);
     const isPlain = this.copies.key && others.every(({ owner }) => !owner.startsWith('k'));
     const whose = isPlain ? 'not encrypted to this key' : "another owner's";
-    const sentence = `The copies of ${checkouts(others.length)} are ${whose}, and are restored only by name: see run-context history --all`;
+    const sentence = `The copies of ${checkouts(others.length)} are ${whose}, and are restored only by name: see run-context history --all${from}`;
     return [...this.keySentences(), ...(others.length > 0 ? [sentence] : [])];
   }
 

@@ -160,6 +160,7 @@ export function describeRow(listing: Listing, { copy, pins, step, missing = [] }
     ({ path }) => `${path === undefined ? 'A part' : shownPath(path)} is no longer in this copy`,
   );
   const gaps = [...new Set([...(summary?.gaps ?? []), ...lacks])].slice(0, MAX_GAPS);
+  const changed = summary?.changed.filter(isAmong([shownPath(listing.scope)])) ?? [];
   return {
     name,
     id: shortId(name),
@@ -174,8 +175,8 @@ export function describeRow(listing: Listing, { copy, pins, step, missing = [] }
     folder: summary?.folder ?? null,
     branch: summary?.branch ?? null,
     counts: summary?.counts ?? null,
-    changed: summary?.changed ?? [],
-    changedCount: summary?.changedCount ?? 0,
+    changed,
+    changedCount: listing.scope ? changed.length : (summary?.changedCount ?? 0),
     then: step?.note ?? null,
     step:
       step || losses.length > 0

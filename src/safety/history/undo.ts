@@ -26,10 +26,13 @@ import {
 } from './undo-search';
 import { placeSites } from './versions';
 
-/** There is no loss. `lastStep` is the copy from before the last step, if there was one. */
+/** There is no loss. `lastStep` is the copy from before the last step, if there was one. `unread` tells of copies that need a key. */
 export class NothingToUndo extends Error {
-  constructor(readonly lastStep?: LastStep) {
-    super('There is no loss to undo');
+  constructor(
+    readonly lastStep?: LastStep,
+    unread: readonly string[] = [],
+  ) {
+    super(unread.length > 0 ? `No loss was found. ${unread[0]}` : 'There is no loss to undo');
   }
 }
 
@@ -38,7 +41,7 @@ function stepToTakeBack(step: Step | undefined, loss: Loss | undefined, isWhole:
   const isOfLoss =
     step?.cause &&
     loss &&
-    (Object.keys(loss.files).some((path) => path in step.files) ||
+    (Object.keys(loss.files).some((path) => Object.hasOwn(step.files, path)) ||
       loss.tips.some(({ id }) => step.tips.some((tip) => tip.id === id)));
   return step && (isWhole || isOfLoss) ? step : NO_STEP;
 }
@@ -125,7 +128,7 @@ export async function undo(histories: Histories, request: UndoRequest): Promise<
     );
   const taken = ofNamed ? (ofNamed.find(({ isUndone }) => !isUndone) ?? ofNamed[0]) : lossToUndo(open);
   const found = named?.look ?? looks.find(({ listing }) => listing === taken?.listing);
-  if (!found) throw new NothingToUndo(await lastStepIn(looks));
+  if (!found) throw new NothingToUndo(await lastStepIn(looks), first.listing.keySentences());
 
   const copy = named?.copy ?? (await found.listing.require(taken?.name ?? ''));
   const step = stepToTakeBack(

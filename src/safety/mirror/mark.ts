@@ -1,4 +1,5 @@
 // How far a destination has been given one series of the local history.
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { shortHash } from '../../system/file-hash';
 import { readJsonFile, writeJsonFile } from '../../system/json-file';
@@ -44,6 +45,10 @@ export class MirrorMark {
 
   write(progress: SentSoFar): void {
     writeJsonFile(this.file, progress);
+  }
+
+  remove(): void {
+    rmSync(this.file, { force: true });
   }
 
   /** The destination gets the copy of that time, and later ones. It gets none of the marks in `done`. */

@@ -22,7 +22,8 @@ export class Mirror {
     const { copies } = this;
     const { top, series } = copies.identity;
     const mark = this.markOf(series);
-    if ((mark.read() && !isChosenAnew) || !this.maySend) return;
+    if (isChosenAnew) for (const one of copies.localSeries) this.markOf(one).remove();
+    if (mark.read() || !this.maySend) return;
     // Restored work that has been lost since is in no copy that the destination gets, so its source stays on offer there.
     const lineage = readLineage(top);
     const { last } = copies.writerIn(copies.local).read();

@@ -129,7 +129,7 @@ export function lossBetween(last: LastCopy, next: Work, facts: LossFacts): Pinne
     files,
     alsoDeleted: [
       ...earlier.alsoDeleted,
-      ...[...deleted, ...movedOnto(lost, last, after)].filter((path) => !(path in files)),
+      ...[...deleted, ...movedOnto(lost, last, after)].filter((path) => !Object.hasOwn(files, path)),
     ],
     undeleted: [
       ...earlier.undeleted,

@@ -24,6 +24,8 @@ export interface StepStart {
 }
 
 export interface RunningStep extends StepStart {
+  /** When the hook announced a command. */
+  announcedAt?: number;
   /** The process that runs a restore or an undo. */
   runner?: { pid: number; life: string | null };
   /** Set once it has changed something: the copy from before it, and what it has done so far. */
@@ -45,7 +47,9 @@ export function writeRunningStep(cacheFolder: string, running: RunningStep | und
 }
 
 export const startStep = (start: StepStart): RunningStep =>
-  start.cause === 'command' ? start : { ...start, runner: { pid: process.pid, life: lifeOf(process.pid) } };
+  start.cause === 'command'
+    ? { ...start, announcedAt: Date.now() }
+    : { ...start, runner: { pid: process.pid, life: lifeOf(process.pid) } };
 
 export interface OwnChanges extends Changes {
   lastChangeAt?: number;
@@ -64,9 +68,12 @@ export function ownChanges(
   const heads = all.heads.filter(({ head }) => !isElsewhere(head.site));
   const times = [...files, ...heads].flatMap(({ at }) => at ?? []).sort((a, b) => a - b);
   const earlier = running.begun?.lastChangeAt;
+  // A deleted file or a dropped branch may have been the command's whole work, so what has a later time may be the user's.
+  const hasUntimed = files.some(({ at }) => at === undefined) || (all.tips.length > 0 && heads.length === 0);
+  const start = Math.min(times[0] ?? 0, (hasUntimed && running.announcedAt) || Infinity);
   const end = times.reduce(
     (last, time) => (time - last < GAP_MS ? Math.max(last, time) : last),
-    earlier ?? times[0] ?? 0,
+    earlier ?? start,
   );
   const takesUntimed = earlier === undefined || Date.now() - end < GAP_MS;
   const isOwn = ({ at }: { at?: number }) => (at === undefined ? takesUntimed : at <= end);

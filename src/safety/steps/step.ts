@@ -1,6 +1,6 @@
 // A step is what changed between a copy and the next. It is a fact, which only the local history holds.
 import * as v from 'valibot';
-import { HeadSchema, parseAs, TipSchema } from '../store/record';
+import { HashesSchema, HeadSchema, parseAs, TipSchema } from '../store/record';
 
 const text = v.nullable(v.string());
 const NoteSchema = v.object({ agent: v.string(), session: text, tool: text, command: text });
@@ -11,7 +11,7 @@ const StepSchema = v.object({
   /** What the agent was about to run. */
   note: v.nullable(NoteSchema),
   /** By path, the hash of what the file held just afterwards, or null if it held no work. */
-  files: v.record(v.string(), text),
+  files: HashesSchema,
   /** The files that the step made, and those that it deleted. */
   born: v.array(v.string()),
   removed: v.array(v.string()),
@@ -46,7 +46,10 @@ export const latestHeads = (earlier: Step['heads'], later: Step['heads']): Step[
 
 /** One step for two that followed one another. */
 export function joinSteps(first: Step, second: Step): Step {
-  const [isKnown, again] = [(path: string) => path in first.files, new Set(Object.keys(second.files))];
+  const [isKnown, again] = [
+    (path: string) => Object.hasOwn(first.files, path),
+    new Set(Object.keys(second.files)),
+  ];
   const isNewTip = (tip: Step['tips'][number]) =>
     tip.ref === 'stash' || !first.tips.some(({ site, ref }) => site === tip.site && ref === tip.ref);
   return {

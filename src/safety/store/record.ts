@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
 import { DamagedRescue } from '../../rescue/manifest';
 import { escapeOctal, toBytes, toText, type Bytes } from '../../system/bytes';
-import { parseJson } from '../../system/json';
+import { isRecord, parseJson } from '../../system/json';
 
 /** A larger file has pieces of its own, and never holds up small edits. */
 export const LARGE_FILE = 1e6;
@@ -115,13 +115,19 @@ export const HeadSchema = v.object({
 
 export type SiteHead = v.InferOutput<typeof HeadSchema>;
 
+/** A hash or null for each path. The library's own record would drop a file that is called `constructor` or `prototype`. */
+export const HashesSchema = v.custom<Record<string, string | null>>(
+  (given) =>
+    isRecord(given) && Object.values(given).every((hash) => hash === null || typeof hash === 'string'),
+);
+
 const LossSchema = v.object({
   /** When it was noticed. */
   at: v.number(),
   cause: v.picklist(['loss', 'wipe', 'restore', 'withheld']),
   isMinor: v.boolean(),
   /** By path, the hash of what the file held just afterwards, or null if it held no work. */
-  files: v.record(v.string(), v.nullable(v.string())),
+  files: HashesSchema,
   /** Tracked files with no work in them that were deleted in the same step. */
   alsoDeleted: texts,
   /** Tracked files whose deletion was work, and was taken back in the same step. */
