@@ -25,11 +25,18 @@ export function linesText(counts: readonly (LineCount | undefined)[]): string | 
 }
 
 /** What a loss took, such as "3 files and 1 commit". */
-export function lossCounts({ files, tips, editors, repositories = [], worktrees = [] }: Loss): string {
+export function lossCounts({
+  files,
+  tips,
+  commits = tips.length,
+  editors,
+  repositories = [],
+  worktrees = [],
+}: Loss): string {
   if (repositories.length > 0) return plural(repositories.length, 'repository', 'repositories');
   if (worktrees.length > 0) return plural(worktrees.length, 'worktree');
   const stashes = tips.filter(({ ref }) => ref === 'stash').length;
-  const counts = { files: Object.keys(files).length, lines: 0, commits: tips.length - stashes, stashes };
+  const counts = { files: Object.keys(files).length, lines: 0, commits: commits - stashes, stashes };
   return lostText(counts) || plural(editors.length, 'unsaved editor');
 }
 

@@ -12,6 +12,11 @@ const LEAD = 19;
 const LEAST_FOR_CAUSE = 30;
 const WIDE = /[\p{Extended_Pictographic}\p{Script=Han}\p{Script=Hangul}\u3000-\u30ff\uff01-\uff60]/gu;
 
+interface Here {
+  folder: string;
+  place: string | null;
+}
+
 const widthOf = (text: string) => Array.from(text).length + (text.match(WIDE)?.length ?? 0);
 
 function clip(text: string, width: number): string {
@@ -64,23 +69,22 @@ function cellsOf(row: HistoryRow): [cause: string, effect: string] {
   ];
 }
 
-function headingOf(row: HistoryRow, ownPlace: string | null): string {
+function headingOf(row: HistoryRow, here: Here): string {
   const day = localDay(Date.parse(row.createdAt));
   const notes = [
-    row.place !== ownPlace && row.place,
+    row.place !== here.place && row.place,
     day !== 'today' && day,
     !row.thisWorkspace && row.project,
-    row.settled && 'pushed, restored or dismissed',
+    row.settled &&
+      (row.folder !== here.folder || row.place !== here.place) &&
+      'pushed, restored or dismissed',
   ].filter(Boolean);
   const folder = row.folder ?? `Checkout ${row.series}`;
   return `${folder}${row.branch ? `, on ${row.branch}` : ''}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
 }
 
 /** `rows` come newest first. Each checkout has its own part, and the one that the user is in comes first. */
-export function historyLines(
-  rows: readonly HistoryRow[],
-  here: { folder: string; place: string | null },
-): string[] {
+export function historyLines(rows: readonly HistoryRow[], here: Here): string[] {
   const byFolder = [...groupBy(rows, ({ folder, series }) => folder ?? series)];
   const sorted = byFolder
     .sort(([a], [b]) => Number(b === here.folder) - Number(a === here.folder))
@@ -97,7 +101,7 @@ export function historyLines(
       effect && ' '.repeat(width + 2 - widthOf(clipped)) + clip(effect, COLUMNS - LEAD - 2 - width);
     const line = `${row.id}  ${clockTime(Date.parse(row.createdAt), true)}  ${clipped}${rest}`;
     const before = heading;
-    heading = headingOf(row, here.place);
+    heading = headingOf(row, here);
     return heading === before ? [line] : [...(before === undefined ? [] : ['']), heading, line];
   });
 }

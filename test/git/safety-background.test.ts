@@ -1,6 +1,7 @@
 // start, stop and status.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -264,6 +265,25 @@ describe('status', () => {
     assert.equal((await verdict())[0], 3);
     steps(repo, 'commit -qam done', 'push -q');
     assert.equal((await verdict())[0], 0);
+  });
+
+  it('is not content while only this machine has the copy from before a loss', async () => {
+    const made = inSandbox();
+    const writer = await made.copier();
+    write(made.repo, { 'file.txt': lines('mine', 30) });
+    await writer.captureAll({});
+    steps(made.repo, 'reset -q --hard');
+    await writer.captureAll({});
+    const { exit, uncovered } = await statusOf(made);
+    assert.deepEqual([exit, /only this machine has the copy/.test(uncovered.join())], [3, true]);
+    await writer.sendAll();
+    assert.equal((await statusOf(made)).exit, 0);
+  });
+
+  it('says that a file had no room, and not that it has changed', async () => {
+    const made = inSandbox({}, { settings: { maxTotal: '100kB' } });
+    await made.copy(write(made.repo, { data: randomBytes(200_000) }));
+    assert.match((await statusOf(made)).uncovered.join(), /^\S+data does not fit into the room[^,]*$/);
   });
 
   it('says why a destination may get nothing', async () => {

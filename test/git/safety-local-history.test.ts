@@ -438,6 +438,42 @@ describe('a destination', () => {
   });
 });
 
+describe('a copy that this machine no longer has whole', () => {
+  /** Copies a large file and some notes while the disk is nearly full, and sends nothing. */
+  async function withUnsentWork() {
+    const made = inSandbox();
+    await made.copy();
+    const writer = await made.copier();
+    writer.copies.local.freeBytes = async () => 1e9;
+    writeSettled(made.repo, { model: randomBytes(1.5e6), notes: PRECIOUS });
+    await writer.captureAll({});
+    return made;
+  }
+  const restoredBy = async (fresh, ...name) => {
+    const { warnings } = JSON.parse((await fresh.run('restore', ...name, '--json')).stdout);
+    return [read(fresh.repo, 'notes'), /model was gone from this machine/.test(warnings.join())];
+  };
+
+  it('is sent without the file that a wipe took', async () => {
+    const { repo, copy, next } = await withUnsentWork();
+    steps(repo, 'reset -q --hard', 'clean -qf');
+    await copy();
+    assert.deepEqual(await restoredBy(next()), [PRECIOUS, true]);
+  });
+
+  it('from before a new clone is sent too, and holds up no later copy', async () => {
+    const { repo, remote, copy, next, holds } = await withUnsentWork();
+    fs.rmSync(repo, { recursive: true });
+    git.run(scratch(), 'clone', '-q', remote, repo);
+    await copy(write(repo, { newer: 'in the new clone' }));
+    const { id } = (await next().history()).find(({ changed }) => changed.includes('notes'));
+    assert.deepEqual(
+      [await holds('in the new clone'), await restoredBy(next(), id)],
+      [true, [PRECIOUS, true]],
+    );
+  });
+});
+
 describe('room and clocks', () => {
   it('never costs an undo the copy that it needs', async () => {
     const { repo, copy, json } = inSandbox({ b: 'b' }, { settings: { maxTotal: '300kB' } });

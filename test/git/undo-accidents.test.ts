@@ -123,6 +123,9 @@ const ORDINARY_WORK = {
   'a formatter that joins lines': ['paste -d " " - - <src/new.py >joined && mv joined src/new.py'],
   'a renamed word': ['sed -i s/note/remark/ notes.md'],
   'a rename': ['mv notes.md NOTES.md', 'git mv src lib'],
+  'a rename, an edit and a commit in one command': [
+    'mv notes.md src && echo more >>src/notes.md && git add -A && git commit -qm moved',
+  ],
   'a file that is split in two': ['tail -n 40 notes.md >more.md && sed -i 11,50d notes.md'],
   'an ignored build, log and checkpoint that are cleaned away': [
     'mkdir build checkpoints && seq 900 >build/out.js && seq 900 >run.log && head -c 300000 /dev/urandom >checkpoints/1.pt',

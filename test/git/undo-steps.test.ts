@@ -90,33 +90,13 @@ describe('a step', () => {
     ]);
   });
 
-  for (const command of ['git clean -fdq', 'git stash drop -q']) {
-    withShell(
-      `of ${command}, which leaves no time behind, does not take in what came after a gap`,
-      async () => {
-        const { repo, agent, json } = aDaysWork();
-        await later(-MINUTE, () => agent(command));
-        write(repo, { 'later.txt': 'later', 'src/later.txt': 'later', 'mine.txt': 'edited later' });
-        const { restored, refs, deleted } = await json('undo');
-        assert.deepEqual(
-          [restored.length + refs.length > 0, deleted, read(repo, 'mine.txt')],
-          [true, [], 'edited later'],
-        );
-      },
-    );
-  }
-
-  withShell(
-    'with a rename starts at its first change, however long the command waited for approval',
-    async () => {
-      const { repo, agent, json, idBefore } = aDaysWork();
-      const [before, command] = [filesOf(repo), 'git mv src/c.py src/d.py && echo import d >>src/a.py'];
-      writeSettled(repo, { 'src/c.py': read(repo, 'src/c.py') }, 600);
-      await later(-MINUTE, () => agent(command));
-      await json('undo', await idBefore(command));
-      assert.deepEqual(filesOf(repo), before);
-    },
-  );
+  withShell('starts at its first change, however long the command waited for approval', async () => {
+    const { repo, agent, json, idBefore } = aDaysWork();
+    const [before, command] = [filesOf(repo), 'rm src/c.py && sed -i.bak s/line/LINE/ src/a.py'];
+    await later(-MINUTE, () => agent(command));
+    await json('undo', await idBefore(command));
+    assert.deepEqual(filesOf(repo), before);
+  });
 
   it('that no command made removes no file, and names what it left', async () => {
     const { repo, copy, run } = inSandbox();
@@ -144,6 +124,44 @@ describe('undo with no name', () => {
     assert.match(await laptop.at('..').fails('undo'), /no safety copies.*run-context restore --into/);
     await laptop.at('..').run('restore', '--into', 'widget');
     assert.equal(read(laptop.repo, 'notes.md'), lines('note', 50));
+  });
+
+  // The hook ran a minute before any file's time, as it would seem after work by hand in the same folders.
+  const BY_HAND = [
+    ['git clean -fdq', 'echo later >later.txt && echo later >src/later.txt && echo later >>mine.txt'],
+    ['git stash drop -q', 'echo later >later.txt && git add later.txt && git commit -qm later later.txt'],
+    ['ls', 'echo later >later.txt && rm notes.md && git switch -qc later'],
+  ];
+  for (const [command, work] of BY_HAND) {
+    withShell(`takes back only the loss of ${command}, and leaves: ${work}`, async () => {
+      const { repo, agent, json } = aDaysWork();
+      await later(-MINUTE, () => agent(command));
+      await shell(repo, work);
+      const stateNow = () => [git.run(repo, 'log', '-1', '--format=%H %D'), read(repo, 'mine.txt')];
+      const byHand = stateNow();
+      await json('undo');
+      assert.deepEqual(
+        [
+          stateNow(),
+          ['later.txt', 'notes.md'].map((name) => exists(repo, name)),
+          git.run(repo, 'stash', 'list') !== '',
+        ],
+        [byHand, [true, true], true],
+      );
+    });
+  }
+
+  withShell('finds no loss in files that were renamed and committed in one command', async () => {
+    const { agent, fails } = aDaysWork();
+    await agent('mv notes.md src/ && git mv src/b.py b.py && git add -A && git commit -qm tidy');
+    assert.match(await fails('undo'), /no loss to undo/);
+  });
+
+  withShell('counts each commit that a reset dropped', async () => {
+    const { repo, agent, run } = onLaptop(git.cloned().repo);
+    for (const message of ['one', 'two', 'three']) git.commit(repo, message);
+    await agent('git reset -q --hard origin/main');
+    assert.match((await run('history')).stdout, /lost 3 commits/);
   });
 
   withShell('brings back files that have the names of object properties', async () => {

@@ -1,4 +1,5 @@
 // Whether one checkout's work is pushed or held by its destination right now. Nothing is written.
+import { join } from 'node:path';
 import { assessExposure } from '../../at-risk/exposure';
 import type { ScanOptions } from '../../at-risk/look';
 import { scanAtRisk } from '../../at-risk/scan';
@@ -10,9 +11,12 @@ import { ignoredBeyond } from '../capture/ignored-data';
 import type { CheckoutCopies } from '../checkout/copies';
 import { isAmong, shownPath } from '../checkout/paths';
 import { DestinationMissing } from '../destinations/destination';
+import { Mirror } from '../mirror/mirror';
 import { changedPaths } from '../steps/changes';
 import { recordsIn, wholeLastCopy, type Ledger } from '../store/ledger';
 import { holdsWork, type Entry } from '../store/record';
+
+const LOSS_UNSENT = 'Some work was lost, and only this machine has the copy from before that';
 
 export interface CheckoutStanding extends Pick<CopiesStatus, 'uncovered' | 'ignored' | 'problems'> {
   /** When the destination's newest copy was made. */
@@ -63,9 +67,10 @@ export async function standingOf(copies: CheckoutCopies, scope = ''): Promise<Ch
   const changed = isSame ? [] : changedPaths(last && { ...last, entries: mayLeave(last.entries) }, now);
   const isInScope = isAmong([scope]);
   const hasWork = holdsWork(next.summary);
-  const behind = changed
-    .filter(isInScope)
-    .map((path) => `${shownPath(path)} has changed since the last copy`);
+  const whyBehind = (path: string) =>
+    last?.summary.gaps.find((gap) => gap.startsWith(`${join(identity.top, path)} `)) ??
+    `${path} has changed since the last copy`;
+  const behind = changed.filter(isInScope).map(shownPath).map(whyBehind);
   const isSameTips = next.tips.every(
     ({ id, site }) => !isInScope(site) || last?.tips.some((tip) => tip.id === id),
   );
@@ -83,6 +88,7 @@ export async function standingOf(copies: CheckoutCopies, scope = ''): Promise<Ch
     uncovered: [
       ...new Set([
         ...(hasWork ? behind : []),
+        ...(isMirrored && new Mirror(copies).hasUnsentLoss ? [LOSS_UNSENT] : []),
         ...(hasWork && isLost ? [`${destination.label} is lost along with the work`] : []),
         ...sentencesOf(gaps.filter(({ kind }) => kind !== 'unchecked')),
         ...(isSame ? last.summary.gaps.filter((gap) => !next.summary.gaps.includes(gap)) : []),

@@ -1,5 +1,6 @@
 // Which copy a restore takes when none is named, as pure functions.
 import type { ListedSeries } from '../store/catalog';
+import { shortId } from '../store/names';
 import { holdsWork } from '../store/record';
 import type { Copy } from './listing';
 
@@ -60,7 +61,7 @@ export function wayBackAmong(
     } else {
       const newer =
         withoutCommits &&
-        `The newer copy ${withoutCommits.copy.name} lacks its commits, so the last one with them is taken`;
+        `The newer copy ${shortId(withoutCommits.copy.name)} lacks its commits, so the last one with them is taken. Restore that one too for the files that changed since`;
       return { copy, damage, reasons: [...new Set(reasons), ...(newer ? [newer] : [])] };
     }
   }

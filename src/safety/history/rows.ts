@@ -8,7 +8,7 @@ import { readRunningStep } from '../steps/running-step';
 import { changesAnything, NO_STEP, type Step } from '../steps/step';
 import type { ListedSeries } from '../store/catalog';
 import { shortId } from '../store/names';
-import { holdsWork, isLargeFile, MAX_GAPS, type Entry, type Loss } from '../store/record';
+import { droppedIn, holdsWork, isLargeFile, MAX_GAPS, type Entry, type Loss } from '../store/record';
 import { whenDamaged, type Pin } from '../store/series-reader';
 import { madeAt, type Copy, type Listing } from './listing';
 import { isLoss, lostIn, unseenStep } from './open-losses';
@@ -143,8 +143,8 @@ export function describeStep(step: Step, losses: readonly Loss[]): StepEffect {
     lost: {
       files: lost(({ files }) => Object.keys(files).length),
       lines: lost(({ lines = 0 }) => lines),
-      commits: lost(({ tips }) => tips.filter(({ ref }) => ref !== 'stash').length),
-      stashes: lost(({ tips }) => tips.filter(({ ref }) => ref === 'stash').length),
+      commits: lost((loss) => droppedIn(loss).commits),
+      stashes: lost((loss) => droppedIn(loss).stashes),
     },
   };
 }

@@ -36,10 +36,11 @@ export class NothingToUndo extends Error {
   }
 }
 
-/** The rest of a step goes back with its loss only if a command or a restore made both. */
+/** The rest of a step goes back with its loss only if a command or a restore is sure to have made both. */
 function stepToTakeBack(step: Step | undefined, loss: Loss | undefined, isWhole: boolean): Step {
   const isOfLoss =
     step?.cause &&
+    !step.isLate &&
     loss &&
     (Object.keys(loss.files).some((path) => Object.hasOwn(step.files, path)) ||
       loss.tips.some(({ id }) => step.tips.some((tip) => tip.id === id)));

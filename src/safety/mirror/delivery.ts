@@ -22,7 +22,7 @@ import { NotKept, type SeriesWriter } from '../store/series-writer';
 import { dueMarks, hasNews, type MirrorMark, type SentSoFar } from './mark';
 import { planOutgoing, publicLoss } from './outgoing';
 import { requireCheckoutsKey } from './requirements';
-import { prepareCopy, sendContent, type LocalCopy } from './send-copy';
+import { FilesLacking, prepareCopy, sendContent, type LocalCopy } from './send-copy';
 import { SendRequest, Sent, SeriesTaken } from './round';
 
 /** A series that was listed this recently is listed again after the next write, in place of before it. */
@@ -34,6 +34,8 @@ export class Delivery {
   private readonly room: Room;
   private readonly change: SeriesChange;
   private readonly local: SeriesReader;
+  /** The checkout still writes to this series, so its next copy can stand in for a newest one that is not whole. */
+  private readonly isCurrent: boolean;
   private uncovered: Warning[] = [];
   private waiting?: { copy: LocalCopy; entries: Entry[] };
 
@@ -48,6 +50,7 @@ export class Delivery {
     this.room = this.writer.roomFor(this.ledger);
     this.change = this.writer.begin(this.ledger, this.room);
     this.local = localReader(copies, series);
+    this.isCurrent = series === copies.identity.series;
   }
 
   async run(isRetry: boolean): Promise<Sent> {
@@ -145,7 +148,8 @@ export class Delivery {
         record.time > progress.upTo ||
         pins.some(({ part }) => part.time === record.time));
     const records = await reader.readRecords(reader.records.filter(isDue).reverse());
-    if (newest && records.get(newest) instanceof DamagedRescue) throw records.get(newest) as Error;
+    if (this.isCurrent && newest && records.get(newest) instanceof DamagedRescue)
+      throw records.get(newest) as Error;
     const due = [...records.values()].filter(
       (record): record is StoredRecord =>
         !(record instanceof DamagedRescue) && isWithinChoices(record.summary.choices, request.choices),
@@ -164,8 +168,8 @@ export class Delivery {
         await this.addCopy(copy, { isNewest, isNeeded, isPinned: losses.length > 0, inherited });
         for (const loss of losses) await change.addPin(part.time, loss);
       };
-      // An older copy that has been thinned away meanwhile must not hold up the newest.
-      await (isNewest ? add() : add().catch(whenDamaged(undefined)));
+      // An older copy that is damaged, or has been thinned away meanwhile, must not hold up the newest.
+      await (isNewest && this.isCurrent ? add() : add().catch(whenDamaged(undefined)));
     }
     for (const { id } of marks.filter(({ kind }) => kind === 'undone'))
       if (change.has('pin', id)) await change.addMark('undone', id);
@@ -215,7 +219,10 @@ export class Delivery {
     };
     const plan = await planOutgoing(copy, ledger, limits);
     if (plan.waiting.length > 0 && !isNewest) return;
-    const { next, uncovered } = await prepareCopy(change, copy, plan);
+    const { next, uncovered } = await prepareCopy(change, copy, plan).catch(async (error: unknown) => {
+      if (!(error instanceof FilesLacking) || (isNewest && this.isCurrent)) throw error;
+      return prepareCopy(change, copy, await planOutgoing(copy, ledger, limits, error.names));
+    });
     if (isNewest) {
       this.uncovered = uncovered;
       this.waiting = plan.waiting.length > 0 ? { copy, entries: plan.waiting } : undefined;
@@ -246,8 +253,7 @@ export class Delivery {
     const isWritten = last && change.added.some(isRecord);
     const asLargeFile = (copy: LocalCopy, entry: Entry) => ({
       newBytes: entry.size,
-      read: async (pieces: PieceWriter) =>
-        (await sendContent(copy, [entry], () => pieces).catch(whenDamaged([])))[0] ?? null,
+      read: async (pieces: PieceWriter) => (await sendContent(copy, [entry], () => pieces))[0] ?? null,
     });
     return {
       heldAt: last?.time,

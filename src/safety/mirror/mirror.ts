@@ -6,12 +6,12 @@ import { saveFolder } from '../checkout/known-folders';
 import { isCarriedOn, readLineage } from '../checkout/lineage';
 import { localReader } from '../checkout/unclaimed-series';
 import { DestinationFull } from '../destinations/destination';
-import { isWithin, type Ledger } from '../store/ledger';
+import { isWithin, partsIn, type KnownPart, type Ledger } from '../store/ledger';
 import { seriesFolder, type SeriesName } from '../store/names';
 import { NotKept, type SeriesWriter } from '../store/series-writer';
 import { Delivery } from './delivery';
 import { SeriesTaken, type Sent, type SendRequest } from './round';
-import { hashOfLabel, hasNews, MirrorMark } from './mark';
+import { dueMarks, hashOfLabel, hasNews, MirrorMark } from './mark';
 import { requireMaySend } from './requirements';
 
 export class Mirror {
@@ -37,6 +37,16 @@ export class Mirror {
   /** Whether anything waits to be sent. It costs no call of the destination. */
   get hasNews(): boolean {
     return [...this.earlierSeries, this.copies.identity.series].some((series) => this.hasNewsIn(series));
+  }
+
+  /** Whether a loss that matters has its copy on this machine alone. */
+  get hasUnsentLoss(): boolean {
+    const { copies } = this;
+    const progress = this.markOf(copies.identity.series).read();
+    const parts = partsIn(copies.writerIn(copies.local).read());
+    const isOpen = ({ id, pin }: KnownPart) =>
+      pin?.isMinor === false && !parts.some((other) => other.kind === 'undone' && other.id === id);
+    return progress !== undefined && dueMarks(parts, progress).some(isOpen);
   }
 
   /** Another process is sending. */

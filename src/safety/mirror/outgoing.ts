@@ -12,6 +12,10 @@ import { runFinder } from '../store/new-copy';
 import { hasSameDetails, isLargeFile, siteOf, type Entry, type Loss } from '../store/record';
 
 const UNASKED: FileProblem = { kind: 'carried', predicate: 'was not among the files to copy this time' };
+const LACKING: FileProblem = {
+  kind: 'missing',
+  predicate: 'was gone from this machine before it could be sent',
+};
 /** What a site's commits and staged versions consist of. They are of use only together. */
 const HISTORY_PART =
   /^repositories\/\d+\/(commits\.bundle|objects\.pack|refs|staged|only-in-index|intent-to-add|MERGE_\w+|lfs\/\w+)$/;
@@ -115,11 +119,12 @@ async function withoutRoomOrTime(due: readonly Entry[], ledger: Ledger, limits: 
   };
 }
 
-/** `ledger` is the destination's. */
+/** `ledger` is the destination's. `lacking` names the entries whose content this machine no longer has. */
 export async function planOutgoing(
   copy: LastCopy,
   ledger: Ledger,
   limits: OutgoingLimits,
+  lacking?: ReadonlySet<string>,
 ): Promise<Outgoing> {
   const sentVersionOf = versionsAt(ledger);
   const plan: Outgoing = {
@@ -151,7 +156,8 @@ export async function planOutgoing(
   const isOver = new Set([...over.histories, ...over.work]);
   for (const entry of sendable.filter((one) => !isOver.has(one))) {
     const sent = sentVersionOf(entry);
-    if (!sent || !isSameContent(entry, sent)) plan.due.push(entry);
+    if (lacking?.has(entry.name)) leaveOut(entry, LACKING);
+    else if (!sent || !isSameContent(entry, sent)) plan.due.push(entry);
     else plan.present.push(hasSameDetails(entry, sent) ? sent : asSent(entry, sent));
   }
   const { noRoom, waiting } = await withoutRoomOrTime(plan.due, ledger, limits);

@@ -25,6 +25,13 @@ export interface LocalCopy extends LastCopy {
   isClean: boolean;
 }
 
+/** The local history lacks the content of some files, by their names in the copy. The rest could be sent. */
+export class FilesLacking extends DamagedRescue {
+  constructor(readonly names: ReadonlySet<string>) {
+    super('a file has changed, or its part in the local history is missing or damaged');
+  }
+}
+
 async function readFromWorkTree(
   { summary }: LocalCopy,
   entry: Entry,
@@ -41,7 +48,7 @@ async function readFromWorkTree(
   return sent;
 }
 
-/** Resolves to the entries with their runs at the destination. An unread file that has changed since is left out. */
+/** Resolves to the entries with their runs at the destination. One that is damaged is left out, as is an unread file that has changed. */
 export async function sendContent(
   copy: LocalCopy,
   entries: readonly Entry[],
@@ -60,8 +67,8 @@ export async function sendContent(
     const broken = await readRuns(copy.reader, lacking, async ({ entry, extent, content }) =>
       runs.set(extent, await writerOf(entry).addRun(content, extent.hash)),
     );
-    if (broken.size > 0) throw new DamagedRescue('a part of it in the local history is missing or damaged');
-    for (const entry of some)
+    const brokenNames = new Set(Array.from(broken, ({ name }) => name));
+    for (const entry of some.filter(({ name }) => !brokenNames.has(name)))
       sent.push(asSent(entry, { ...entry, extents: entry.extents.map((run) => runs.get(run) as Extent) }));
   };
   const isAlone = (entry: Entry) => isLargeFile(entry) || entry.isUnread;
@@ -157,7 +164,11 @@ export async function prepareCopy(
 ): Promise<{ next: NewCopy; uncovered: Warning[] }> {
   const isRewritten = plan.leftOut.length + plan.carried.length + plan.withoutHistory.size > 0;
   const sent = await sendContent(copy, plan.due, (entry) => change.writerFor(entry));
-  if (sent.length < plan.due.length) throw new DamagedRescue('a file has changed before it could be sent');
+  const sentNames = new Set(sent.map(({ name }) => name));
+  const unsent = plan.due.filter(({ name }) => !sentNames.has(name));
+  if (unsent.some(({ path }) => path === undefined))
+    throw new DamagedRescue('a part of it in the local history is missing or damaged');
+  if (unsent.length > 0) throw new FilesLacking(new Set(unsent.map(({ name }) => name)));
   let entries = [...plan.present, ...sent, ...plan.carried];
   const rewritten = isRewritten ? await describeAnew(copy, plan, entries) : undefined;
   entries = entries.filter(({ name }) => !rewritten?.texts.has(name));

@@ -25,8 +25,6 @@ export interface FileChange {
   at?: number;
   isBorn: boolean;
   isRemoved: boolean;
-  /** It is new at this path, and was last written before the step. */
-  isMovedHere: boolean;
   /** The editor saved it as it is now. */
   isTyped: boolean;
 }
@@ -144,20 +142,16 @@ export function findChanges({ top, last, next, since, saved }: ChangesRequest): 
         at: isFile ? Math.max(stats.ctimeMs, stats.mtimeMs) : folder?.mtimeMs,
         isBorn: isFile && (wasDeleted.has(path) || (!earlier && entry?.bornAt !== undefined)),
         isRemoved: !isFile,
-        isMovedHere: isFile && !earlier && entry?.bornAt !== undefined && stats.mtimeMs < since,
         isTyped: isFile && saved[file.toString()] === stampOf(stats),
       },
     ];
   });
   // A folder's time says when a file was deleted only if nothing has been made in that folder since.
-  // Otherwise only a rename tells, by the time at which the file arrived.
   const latestIn = new Map<string, number>();
   for (const { path, at = 0, isRemoved } of files)
     if (!isRemoved) latestIn.set(dirname(path), Math.max(at, latestIn.get(dirname(path)) ?? 0));
-  const movedAt = files.find(({ isMovedHere }) => isMovedHere)?.at;
   for (const change of files)
-    if (change.isRemoved && Number(latestIn.get(dirname(change.path))) >= Number(change.at))
-      change.at = movedAt;
+    if (change.isRemoved && Number(latestIn.get(dirname(change.path))) >= Number(change.at)) delete change.at;
   return { files, tips: movedTips(last, next), heads: heads.map((head) => describeMove(top, head)) };
 }
 

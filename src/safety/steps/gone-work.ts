@@ -156,6 +156,24 @@ async function committedTexts(
   return texts;
 }
 
+/** A file that was renamed and committed in one step is in no copy under its new name, so these are looked at too. */
+async function newlyCommitted({ top }: GoneRequest, histories: Map<Site, SiteHistory>): Promise<string[]> {
+  const paths: string[][] = [];
+  for (const [site, history] of histories)
+    paths.push((await history.addedFiles()).map((name) => pathInCopy(top, site.path, name)));
+  return paths.flat();
+}
+
+/** The hashes of those files at `paths` that are as large as one of `entries`. */
+async function hashesAmong(top: string, paths: readonly string[], entries: ReadonlySet<Entry>) {
+  const [sizes, hashes] = [new Set(Array.from(entries, ({ size }) => size)), new Set<unknown>()];
+  for (const file of paths.map((path) => pathOnDisk(top, path))) {
+    const stats = attemptOr(null, () => lstatSync(file));
+    if (stats?.isFile() && sizes.has(stats.size)) hashes.add(await hashFile(file).catch(toFault));
+  }
+  return hashes;
+}
+
 /** The files that are lost, each with the number of its lines that are. */
 async function lostFiles(
   request: GoneRequest,
@@ -167,11 +185,18 @@ async function lostFiles(
   const missing = new Set(await checkedOutOver(request));
   for (const entry of isRestore ? earlier : vanishedFiles(last.entries, next.entries, changed))
     if (await hasVanished(entry, request)) missing.add(entry);
+  const added = missing.size > 0 ? await newlyCommitted(request, histories) : [];
+  const moved = await hashesAmong(top, added, missing);
   const rewritten = earlier.filter(
     (entry) => !missing.has(entry) && mayBeWrittenOver(entry, after.get(entry.path ?? '')),
   );
   const committed = (entries: readonly Entry[]) => committedTexts(request, histories, entries);
-  const lines = await lostLines([...missing, ...rewritten], { top, reader, changed, committed });
+  const lines = await lostLines([...missing, ...rewritten], {
+    top,
+    reader,
+    changed: [...changed, ...added],
+    committed,
+  });
   const writtenOver = rewritten.filter((entry) => lines.get(entry)?.isWrittenOver);
   for (const entry of writtenOver) missing.add(entry);
 
@@ -179,7 +204,8 @@ async function lostFiles(
   for (const { site, byName } of bySite(request, [...missing])) {
     const taken = site && (await histories.get(site)?.taken(byName, lastHeadOf(request, site)));
     for (const [name, entry] of byName)
-      if (!taken?.has(name)) lost.set(entry, lines.get(entry)?.count ?? LINES_OF_A_BINARY);
+      if (!taken?.has(name) && !moved.has(entry.sha256))
+        lost.set(entry, lines.get(entry)?.count ?? LINES_OF_A_BINARY);
   }
   return { files: lost, writtenOver: writtenOver.map(({ path = '' }) => path) };
 }

@@ -6,6 +6,7 @@ import { isAmong, pathInCopy } from '../checkout/paths';
 import { partsIn, recordsIn, type LastCopy, type Ledger, type PinnedLoss } from '../store/ledger';
 import { timeText } from '../store/names';
 import { pinId, type SeriesChange } from '../store/new-copy';
+import type { SiteHead } from '../store/record';
 import { SeriesReader } from '../store/series-reader';
 import type { Vault } from '../store/vault';
 import { byPath, findChanges, stepOf, type Changes } from './changes';
@@ -47,13 +48,15 @@ function changesSince({ copies, ledger, last, next }: StepRequest): Changes {
 /** Adds the changes that are the running step's own to it. `heads` are the moves of HEAD that belong with a loss. */
 function advance({ copies, vault, last, sites, running }: StepRequest, changes: Changes) {
   const steps = new Map([[last.time, { ...NO_STEP, ...stepOf(changes) }]]);
-  const heads = changes.heads.filter(({ addsWork }) => !addsWork);
+  const isAtSameCommit = ({ site, commit }: SiteHead) =>
+    last.heads.some((before) => before.site === site && before.commit === commit);
+  const heads = changes.heads.filter(({ head, addsWork }) => !addsWork && !isAtSameCommit(head));
   if (!running) return { steps, heads };
   const linked = sites
     .filter(({ kind }) => kind === 'worktree')
     .map(({ path }) => pathInCopy(copies.identity.top, path));
   const own = ownChanges(running, changes, isAmong(linked));
-  const part = { ...stepOf(own), cause: running.cause, note: running.note ?? null };
+  const part = { ...stepOf(own), cause: running.cause, note: running.note ?? null, isLate: own.isLate };
   if (!changesAnything(part)) return { steps, heads, running: own.isOver ? undefined : running };
 
   const earlier = running.begun?.series === vault.folder ? running.begun : undefined;
@@ -67,7 +70,7 @@ function advance({ copies, vault, last, sites, running }: StepRequest, changes: 
   steps.set(pin.time, begun.step);
   return {
     steps,
-    heads: [...heads, ...own.heads],
+    heads: own.isLate ? heads : [...heads, ...own.heads],
     before: own.isOver ? undefined : pin,
     running: own.isOver ? undefined : { ...running, begun },
   };

@@ -55,6 +55,7 @@ export interface OwnChanges extends Changes {
   lastChangeAt?: number;
   /** Changes have been made after the step's end, so it takes in no more. */
   isOver: boolean;
+  isLate: boolean;
 }
 
 /** `isElsewhere` tells the paths in another agent's worktree. */
@@ -63,17 +64,14 @@ export function ownChanges(
   all: Changes,
   isElsewhere: (path: string) => boolean,
 ): OwnChanges {
-  if (running.cause !== 'command') return { ...all, isOver: !running.runner };
+  if (running.cause !== 'command') return { ...all, isOver: !running.runner, isLate: false };
   const files = all.files.filter(({ path, isTyped }) => !isTyped && !isElsewhere(path));
   const heads = all.heads.filter(({ head }) => !isElsewhere(head.site));
   const times = [...files, ...heads].flatMap(({ at }) => at ?? []).sort((a, b) => a - b);
   const earlier = running.begun?.lastChangeAt;
-  // A deleted file or a dropped branch may have been the command's whole work, so what has a later time may be the user's.
-  const hasUntimed = files.some(({ at }) => at === undefined) || (all.tips.length > 0 && heads.length === 0);
-  const start = Math.min(times[0] ?? 0, (hasUntimed && running.announcedAt) || Infinity);
   const end = times.reduce(
     (last, time) => (time - last < GAP_MS ? Math.max(last, time) : last),
-    earlier ?? start,
+    earlier ?? times[0] ?? 0,
   );
   const takesUntimed = earlier === undefined || Date.now() - end < GAP_MS;
   const isOwn = ({ at }: { at?: number }) => (at === undefined ? takesUntimed : at <= end);
@@ -83,6 +81,7 @@ export function ownChanges(
     tips: takesUntimed ? all.tips : [],
     lastChangeAt: end || Date.now(),
     isOver: times.some((time) => time > end),
+    isLate: running.begun?.step.isLate ?? Number(times[0]) - Number(running.announcedAt) >= GAP_MS,
   };
 }
 

@@ -68,6 +68,12 @@ export class SiteHistory {
     return taken;
   }
 
+  /** The files that the commits since the last copy have added. */
+  async addedFiles(): Promise<Bytes[]> {
+    const { changes } = await this.newCommits();
+    return [...changes].flatMap(([name, { before }]) => (isAbsent(before) ? [name] : []));
+  }
+
   /**
    * The tips that nothing reaches any more, and whose changes are neither in new commits nor in the files. What another
    * worktree does to its own branch and stashes is for that one's history to judge.

@@ -10,6 +10,8 @@ const StepSchema = v.object({
   cause: v.nullable(v.picklist(['command', 'restore', 'undo'])),
   /** What the agent was about to run. */
   note: v.nullable(NoteSchema),
+  /** Its first change came long after the hook. The command may have waited for approval, or a person may have made it. */
+  isLate: v.optional(v.boolean()),
   /** By path, the hash of what the file held just afterwards, or null if it held no work. */
   files: HashesSchema,
   /** The files that the step made, and those that it deleted. */
