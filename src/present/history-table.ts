@@ -71,13 +71,12 @@ function cellsOf(row: HistoryRow): [cause: string, effect: string] {
 
 function headingOf(row: HistoryRow, here: Here): string {
   const day = localDay(Date.parse(row.createdAt));
+  const isHere = row.folder === here.folder && row.place === here.place;
   const notes = [
     row.place !== here.place && row.place,
     day !== 'today' && day,
     !row.thisWorkspace && row.project,
-    row.settled &&
-      (row.folder !== here.folder || row.place !== here.place) &&
-      'pushed, restored or dismissed',
+    row.settled && !isHere && 'pushed, restored or dismissed',
   ].filter(Boolean);
   const folder = row.folder ?? `Checkout ${row.series}`;
   return `${folder}${row.branch ? `, on ${row.branch}` : ''}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;

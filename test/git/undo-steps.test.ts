@@ -272,6 +272,15 @@ describe('a whole restore', () => {
 });
 
 describe('history', () => {
+  it('says of other checkouts alone that their work is dealt with', async () => {
+    const { repo, copy, run, next } = inSandbox();
+    await copy();
+    steps(repo, 'commit -qam done', 'push -q');
+    await copy();
+    const saysSo = async (history) => /pushed, restored or dismissed/.test((await history).stdout);
+    assert.deepEqual([await saysSo(run('history')), await saysSo(next().run('history'))], [false, true]);
+  });
+
   withShell('shows three agents in three worktrees in 100 columns, and a command as text', async () => {
     const main = aDaysWork();
     await shell(main.repo, 'git worktree add -qb one ../one main && git worktree add -qb two ../two main');
