@@ -158,6 +158,8 @@ export interface FilesResult extends Pick<
 }
 
 export interface UndoResult extends FilesResult {
+  /** Files that changed along with the loss, and stay because that may have been done by hand. Naming the copy takes them back too. */
+  sameStep?: string[];
   /** The losses that are still not undone, the latest first. */
   otherLosses: { copy: string; id: string; lostAt: string; lost: string[]; minor: boolean }[];
 }

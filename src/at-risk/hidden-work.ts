@@ -29,10 +29,10 @@ export async function editedFiles(
   return present.filter(({ id }, index) => id !== ids[index]).map(({ path }) => path);
 }
 
-/** Whether `base`/`folder` has a `.git` of its own. */
+/** Whether `base`/`folder` has a `.git` of its own. `mayBlock` is for a local disk, which always answers. */
 export function hasDotGit(look: Look, base: string, folder: Bytes, mayBlock = false): Promise<boolean> {
   const path = pathIn(base, bytes`${folder}/.git`);
-  // On a local disk, a blocking call that makes no error for an absent file costs a tenth of the other.
+  // A blocking call that makes no error for an absent file costs a tenth of the other.
   const isThere = () =>
     mayBlock
       ? unlessAbsent(false, () => lstatSync(path, { throwIfNoEntry: false }) !== undefined)

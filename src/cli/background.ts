@@ -103,12 +103,12 @@ const isLasting = ({ kind }: Warning) => kind !== 'outside' && kind !== 'waiting
 async function firstCopy(
   copier: Copier,
   { values }: Call,
-  isChosenAnew: boolean,
+  followsAnother: boolean,
   io: Console,
 ): Promise<boolean> {
   const { label } = copier.copies.destination;
   try {
-    const outcome = await copier.copySoon({ isChosenAgain: values.force, isChosenAnew }, true);
+    const outcome = await copier.copySoon({ isChosenAgain: values.force, followsAnother }, true);
     const { warnings } = resultOf({ ...outcome, uncovered: outcome.uncovered.filter(isLasting) }, label);
     for (const warning of warnings) warn(io, warning);
     if (outcome.ignored.length > 0) print(io, ignoredSentence(outcome.ignored));
@@ -132,10 +132,10 @@ async function launch(
   const copies = await CheckoutCopies.open(top, address, () => options);
   requireMayCapture(copies);
   if (address.kind === 'computer') await copies.destination.list('');
-  const isChosenAnew =
+  const followsAnother =
     folder.chosen?.address !== undefined && !isDeepStrictEqual(folder.chosen.address, address);
   choose(copies.identity.folder, options, address, flagsFor(call, checkout, address));
-  const hasArrived = await firstCopy(new Copier(copies, true), call, isChosenAnew, io);
+  const hasArrived = await firstCopy(new Copier(copies, true), call, followsAnother, io);
   clearStopRequest(presence);
   startInBackground(io.command, ['start', top], { ...io.env, [BACKGROUND_JOB]: 'copy' });
   if (!(await waitUntil(() => isInBackground(presence), START_WITHIN_MS)))

@@ -142,9 +142,7 @@ export async function copyCommand(given: Call, io: Console): Promise<number> {
   );
   const { label, address: from } = copier.copies.destination;
   if (values.watch) return watch(call, copier.copies, io);
-  // The copies that were made for the folder's usual destination go to no other.
-  const usual = knownAddress(copier.copies.identity, options) ?? address;
-  const inputs = { ...choicesOf(call), isChosenAnew: usual.where !== address.where };
+  const inputs = { ...choicesOf(call), followsAnother: copier.mirror?.followsAnother };
   const result = values['dry-run']
     ? await plan(copier, inputs)
     : resultOf(await copier.copyAll(inputs), label);

@@ -1,6 +1,7 @@
 // `undo`.
 import { lossSentence } from '../present/history';
 import { causeText, effectText } from '../present/history-table';
+import { someOf } from '../present/words';
 import { describeStep } from '../safety/history/rows';
 import { NothingToUndo, undo } from '../safety/history/undo';
 import { shortId } from '../safety/store/names';
@@ -37,6 +38,11 @@ export async function undoCommand({ operands: [name], values }: Call, io: Consol
     .finally(() => warnOfFailures(histories, io));
   if (values.json) printJson(io, result);
   else printFiles(result, io);
+  if (result.sameStep && !values.json)
+    print(
+      io,
+      `The same step changed ${someOf(result.sameStep, 5)}, which may be your own work. To take that back too: run-context undo ${shortId(result.copy)}${from}`,
+    );
   const others = values.json ? [] : result.otherLosses.toSorted((a, b) => Number(a.minor) - Number(b.minor));
   for (const other of others.slice(0, MAX_OTHER_LOSSES))
     print(io, `${lossSentence(other)}: run-context undo ${other.id}${from}`);

@@ -28,7 +28,7 @@ export function linesText(counts: readonly (LineCount | undefined)[]): string | 
 export function lossCounts({
   files,
   tips,
-  commits = tips.length,
+  dropped = tips.length,
   editors,
   repositories = [],
   worktrees = [],
@@ -36,7 +36,7 @@ export function lossCounts({
   if (repositories.length > 0) return plural(repositories.length, 'repository', 'repositories');
   if (worktrees.length > 0) return plural(worktrees.length, 'worktree');
   const stashes = tips.filter(({ ref }) => ref === 'stash').length;
-  const counts = { files: Object.keys(files).length, lines: 0, commits: commits - stashes, stashes };
+  const counts = { files: Object.keys(files).length, lines: 0, commits: dropped - stashes, stashes };
   return lostText(counts) || plural(editors.length, 'unsaved editor');
 }
 

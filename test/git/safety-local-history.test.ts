@@ -225,9 +225,34 @@ describe("a folder's history", () => {
     const laptop = withEdit();
     await laptop.agent('git checkout -q . && cd .. && mv widget old && git clone -q widget.git widget');
     await laptop.at('../old').hook();
+    await laptop.at('../old').run('stop');
     await laptop.agent('rm -rf ../old');
     await laptop.json('undo');
     assert.equal(read(laptop.repo, 'file.txt'), PRECIOUS);
+    await laptop.agent('echo the hooks still copy');
+    assert.ok(await laptop.idBefore('echo the hooks still copy'));
+  });
+
+  withShell('does not go to an unrelated repository in that place', async () => {
+    const laptop = withEdit();
+    await laptop.agent('git checkout -q . && cd .. && mv widget old');
+    await laptop.at('../old').hook();
+    git.create(write(laptop.repo, { diary: '' }));
+    await laptop.agent('rm -rf ../old');
+    assert.match(await laptop.fails('undo'), /no loss to undo/);
+  });
+
+  withShell('stays with a folder that only seemed deleted, as it had moved again', async () => {
+    const laptop = withEdit();
+    await laptop.agent('cd .. && mv widget old && git clone -q widget.git widget');
+    await laptop.at('../old').hook();
+    await laptop.agent('mv ../old ../older');
+    await laptop.hook();
+    const older = laptop.at('../older');
+    await older.agent('git checkout -q .');
+    await older.hook();
+    assert.match(await laptop.fails('undo'), /no loss to undo/);
+    assert.deepEqual((await older.json('undo')).restored, ['file.txt']);
   });
 
   withShell('and its destination go to no other project in its place', async () => {
@@ -325,6 +350,19 @@ describe('a destination', () => {
       assert.deepEqual([await holds(first), await holds(second)], [false, true]);
     });
   }
+
+  it('that is named for one copy gets what it missed while it was away, though another was once used', async () => {
+    const [{ repo, env, run, json, fails }, usual, disk] = [withEdit(), scratch(), scratch()];
+    await run('start', '--to', usual);
+    await run('stop');
+    await json('rescue', '--to', disk);
+    fs.renameSync(disk, `${disk}-away`);
+    await fails('rescue', write(repo, { new: lines('missed', 30) }), '--to', disk);
+    steps(repo, 'clean -qf');
+    fs.renameSync(`${disk}-away`, disk);
+    await json('rescue', '--to', disk);
+    assert.equal(await commandsIn(repo, env, disk).holds('missed'), true);
+  });
 
   it('does not get again what was removed there on purpose', async () => {
     const { repo, kept, copy, next, holds } = inSandbox();

@@ -151,6 +151,18 @@ describe('undo with no name', () => {
     });
   }
 
+  withShell(
+    'names the rest of a command that waited for approval, which its id then takes back',
+    async () => {
+      const { repo, agent, run, json } = aDaysWork();
+      const before = filesOf(repo);
+      await later(-MINUTE, () => agent('rm notes.md && echo more >>src/c.py'));
+      const [, id] = /The same step changed src.c.py, .*undo (\w+)/.exec((await run('undo')).stdout);
+      await json('undo', id);
+      assert.deepEqual(filesOf(repo), before);
+    },
+  );
+
   withShell('finds no loss in files that were renamed and committed in one command', async () => {
     const { agent, fails } = aDaysWork();
     await agent('mv notes.md src/ && git mv src/b.py b.py && git add -A && git commit -qm tidy');

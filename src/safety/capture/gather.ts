@@ -42,7 +42,7 @@ export interface CopyInputs extends Flags {
   /** The user has just chosen the destination, so it may start afresh. */
   isChosenAgain?: boolean;
   /** Copies went elsewhere or nowhere until now, so the destination gets none from before this one. */
-  isChosenAnew?: boolean;
+  followsAnother?: boolean;
 }
 
 /** How much a capture may read and store now. */

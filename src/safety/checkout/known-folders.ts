@@ -76,7 +76,17 @@ function movedTo(path: string, inode: string, { place, git: { env } }: ScanOptio
   if (from === undefined || inodeOf(from, place) === inode) return undefined;
   const known = foldersAt(from, env).find((folder) => hasInode(folder, inode));
   const lives = known?.lives.slice(known.lives.findIndex((life) => life.inode === inode)) ?? [];
-  return known && { ...known, path, lives, movedFrom: from };
+  // The id stays behind where it is that of a later clone.
+  const isIdFree = known?.lives.every((life) => life.series !== known.id || lives.includes(life));
+  return (
+    known && {
+      ...known,
+      id: isIdFree ? known.id : String(lives.at(-1)?.series),
+      path,
+      lives,
+      movedFrom: from,
+    }
+  );
 }
 
 /** What is known of a folder, with no look at the project that is in it now. */
@@ -90,13 +100,24 @@ async function commitsAmong(path: string, args: string[], input: string[], { git
   return stdout.split('\n').filter(Boolean) as string[];
 }
 
+/** Whether the repository at `path` has the remote of a known project, or one of its commits. */
+async function isRelated(
+  path: string,
+  remote: string | null,
+  { project }: KnownFolder,
+  options: ScanOptions,
+) {
+  if (remote !== null && remote === project.remote) return true;
+  const present = ['--no-walk', '--ignore-missing', '--stdin'];
+  return (
+    project.commits.length > 0 && (await commitsAmong(path, present, project.commits, options)).length > 0
+  );
+}
+
 /** A repository with another remote and no commit in common is another project. */
 async function isSameProject(known: KnownFolder, remote: string | null, inode: string, options: ScanOptions) {
-  const { commits } = known.project;
-  if (remote === null || remote === known.project.remote) return true;
-  if (commits.length === 0) return hasInode(known, inode);
-  const present = ['--no-walk', '--ignore-missing', '--stdin'];
-  return (await commitsAmong(known.path, present, commits, options)).length > 0;
+  if (remote === null || (known.project.commits.length === 0 && hasInode(known, inode))) return true;
+  return isRelated(known.path, remote, known, options);
 }
 
 async function projectOf({ path, project }: KnownFolder, remote: string | null, options: ScanOptions) {
@@ -120,7 +141,9 @@ async function projectOf({ path, project }: KnownFolder, remote: string | null, 
 function setAsideAndDeleted(path: string, { place, git: { env } }: ScanOptions): KnownFolder[] {
   const places = attemptOr(undefined, () => readJsonFile<string[]>(indexFile(env, 'move', path))) ?? [];
   const deleted = places.filter((other) => !place.givesNoEvents(other) && !existsSync(other));
-  return deleted.flatMap((other) => foldersAt(other, env).slice(0, 1));
+  const hasTurnedUp = (folder: KnownFolder) =>
+    ![path, folder.path].includes(pathOfInode(folder.lives[0]?.inode ?? '', env) ?? path);
+  return deleted.flatMap((other) => foldersAt(other, env).slice(0, 1)).filter((one) => !hasTurnedUp(one));
 }
 
 /** An id that no earlier series at this path has. */
@@ -148,7 +171,9 @@ export async function findFolder(
   // A new clone that was moved into the place of an earlier one has that one's history too.
   const replaced = here.filter(({ project }) => known === moved && remote && project.remote === remote);
   for (const old of inode === '' ? [] : setAsideAndDeleted(path, options))
-    if (await isSameProject({ ...old, path }, remote, inode, options)) replaced.push(old);
+    // A stop in the old clone was not meant for this one.
+    if (await isRelated(path, remote, old, options))
+      replaced.push({ ...old, chosen: old.chosen && { ...old.chosen, isStopped: false } });
   const all = [...lives, ...replaced.flatMap((other) => other.lives)];
   return {
     ...folder,

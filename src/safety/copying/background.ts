@@ -32,7 +32,7 @@ export interface BackgroundRequest extends Pick<WatchRequest, 'root' | 'address'
   signal: AbortSignal;
 }
 
-/** Where a folder has been moved to: where a hook or a command has met it since, or where renaming it or a folder above it leads. */
+/** Where a folder is now. It is found if a hook or a command has met it there, or if it or a folder above it was only renamed. */
 function newPathOf(path: string, inode: string, { place, git }: ScanOptions): string | undefined {
   if (!hasBirthTimes() || inodeOf(path, place) === inode) return undefined;
   const parent = nearestExisting(dirname(path));
@@ -107,7 +107,7 @@ class BackgroundCopier {
     return this.lastingTrouble();
   }
 
-  /** Once a checkout that was set aside is deleted, the new clone in its old place has its history, and gets its copier. */
+  /** After `mv app old`, a new clone at `app` and `rm -r old`, the copier goes back to `app`. */
   private async successor(): Promise<string | undefined> {
     const { root, inode } = this.main;
     for (const path of existsSync(root) ? [] : this.formerPaths.filter((one) => this.needsCopier(one))) {

@@ -50,7 +50,7 @@ export class Copier {
   capture(inputs: CopyInputs, mode: CaptureMode): Promise<Captured> {
     const { copies, mirror, skipsOuterWorktrees } = this;
     return addToHistory(copies, inputs, { ...mode, skipsOuterWorktrees }, (time) =>
-      mirror?.beginAt(time, inputs.isChosenAnew),
+      mirror?.beginAt(time, inputs.followsAnother),
     );
   }
 
@@ -109,7 +109,7 @@ export class Copier {
   async copyAll(inputs: CopyInputs, then?: CaptureMode['then']): Promise<CopyOutcome> {
     let [captured, sent] = await this.round(inputs, INLINE_BYTES.once, true, then);
     const outcomes = [this.outcomeOf(captured, sent)];
-    const again = { ...inputs, scanned: undefined, isChosenAgain: false, isChosenAnew: false };
+    const again = { ...inputs, scanned: undefined, isChosenAgain: false, followsAnother: false };
     for (let round = 0; round < 3; round++) {
       const isChanging = round === 0 && captured.uncovered.some(({ kind }) => kind === 'changed');
       if (!captured.storeWaiting && !sent.storeWaiting && !isChanging) break;

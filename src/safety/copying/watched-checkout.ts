@@ -50,7 +50,7 @@ export class WatchedCheckout {
     const { root, role, onStatus, onOutcome } = request;
     let { isChosenAgain } = request;
     const isEarlierChoice = copies.identity.folder.chosen?.address !== undefined;
-    let isChosenAnew =
+    let followsAnother =
       isEarlierChoice && copies.identity.folder.chosen?.address?.where !== request.address.where;
     this.inode = inodeOf(root, options.place);
     this.presence = new Presence(copies.identity.folder, options.git.env);
@@ -71,8 +71,8 @@ export class WatchedCheckout {
     this.scheduler = new CopyScheduler({
       open: () => this.openCopier(),
       inputs: async (occasion) => {
-        const once = { isChosenAgain, isChosenAnew };
-        isChosenAgain = isChosenAnew = false;
+        const once = { isChosenAgain, followsAnother };
+        isChosenAgain = followsAnother = false;
         const scanned = await this.monitor.current(occasion === 'sweep');
         return {
           ...request.flags,

@@ -82,11 +82,11 @@ export class WindowCopies {
       address && git.trusted ? JSON.stringify([address, place.roots, place.facts.declared.safetyCopies]) : '';
     if (wanted === this.configured && !isAfresh) return;
     if (this.configured && !address) void this.turnOff().catch(() => undefined);
-    const isChosenAnew = this.isConfigured && JSON.stringify(address) !== this.address;
+    const followsAnother = this.isConfigured && JSON.stringify(address) !== this.address;
     [this.isConfigured, this.address] = [true, JSON.stringify(address)];
     this.dispose();
     this.configured = wanted;
-    if (address && wanted) this.start(address, isChosenAnew);
+    if (address && wanted) this.start(address, followsAnother);
     this.listener.onChange();
   }
 
@@ -143,12 +143,14 @@ export class WindowCopies {
     });
   }
 
-  private start(address: DestinationAddress, isChosenAnew: boolean): void {
+  private start(address: DestinationAddress, followsAnother: boolean): void {
     this.label = nameOf(address, labelBeforeOpening(address));
-    this.schedulers = this.inputs().place.roots.map((root) => this.schedulerFor(root, address, isChosenAnew));
+    this.schedulers = this.inputs().place.roots.map((root) =>
+      this.schedulerFor(root, address, followsAnother),
+    );
   }
 
-  private schedulerFor(root: string, address: DestinationAddress, isChosenAnew: boolean): CopyScheduler {
+  private schedulerFor(root: string, address: DestinationAddress, followsAnother: boolean): CopyScheduler {
     const { signal } = this.abort;
     const surroundings = () => ({ place: this.inputs().place, git: { ...this.inputs().git, signal } });
     const inputs = async (occasion: Occasion) => {
@@ -156,8 +158,8 @@ export class WindowCopies {
       // The window's scan covers all its folders, and does not follow ignored files.
       const canShareScan = place.roots.length === 1 && occasion !== 'last' && !this.includesIgnored;
       const scanned = canShareScan ? await currentScan(occasion === 'sweep') : undefined;
-      const anew = { isChosenAnew };
-      isChosenAnew = false;
+      const anew = { followsAnother };
+      followsAnother = false;
       return { ...anew, scanned, unsaved: await this.unsavedIn(root) };
     };
     // With no work to look after, an idle window starts no process.

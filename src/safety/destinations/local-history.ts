@@ -26,7 +26,7 @@ export class LocalHistory extends FolderDestination {
     return unlessAbsent([], () => readdirSync(join(this.folder, folder)));
   }
 
-  /** A series with a folder counts as a history, which an undo would add to. */
+  /** An empty folder would still count as a history, and the next undo would copy the forgotten files into it again. */
   removeIfEmpty(folder: string): void {
     attempt(() => rmdirSync(join(this.folder, folder)));
   }

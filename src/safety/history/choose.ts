@@ -61,7 +61,7 @@ export function wayBackAmong(
     } else {
       const newer =
         withoutCommits &&
-        `The newer copy ${shortId(withoutCommits.copy.name)} lacks its commits, so the last one with them is taken. Restore that one too for the files that changed since`;
+        `The newer copy ${shortId(withoutCommits.copy.name)} lacks its commits, so the last one with them is taken. For the files that changed since, restore the newer one too`;
       return { copy, damage, reasons: [...new Set(reasons), ...(newer ? [newer] : [])] };
     }
   }

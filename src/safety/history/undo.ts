@@ -1,6 +1,6 @@
 // Takes back a loss or a step, and leaves later work alone.
 import type { UndoResult } from '../../results';
-import { isAmong } from '../checkout/paths';
+import { isAmong, shownPath } from '../checkout/paths';
 import { changesAnything, latestHeads, NO_STEP, type Step } from '../steps/step';
 import { shortId } from '../store/names';
 import { pinId } from '../store/new-copy';
@@ -132,11 +132,8 @@ export async function undo(histories: Histories, request: UndoRequest): Promise<
   if (!found) throw new NothingToUndo(await lastStepIn(looks), first.listing.keySentences());
 
   const copy = named?.copy ?? (await found.listing.require(taken?.name ?? ''));
-  const step = stepToTakeBack(
-    await stepAfter(found, copy),
-    taken?.loss,
-    named !== undefined && !(isLossAlone && taken),
-  );
+  const whole = await stepAfter(found, copy);
+  const step = stepToTakeBack(whole, taken?.loss, named !== undefined && !(isLossAlone && taken));
   if (!taken && !changesAnything(step))
     throw new Error(
       `No change is known that followed ${shortId(copy.name)}. Take files from it with restore --only`,
@@ -161,5 +158,13 @@ export async function undo(histories: Histories, request: UndoRequest): Promise<
     : new Set([...ended, ...(taken && !taken.isUndone && ended.length === 0 ? [taken] : [])]))
     if (isWhole(one)) await markUndone(one);
   const others = open.filter((one) => !ended.includes(one));
-  return { ...describeFiles(copy, done, dryRun), before: before.name, otherLosses: others.map(describeLoss) };
+  const touched = new Set([...done.restored, ...done.deleted, ...done.renamed.map(({ from }) => from)]);
+  const rest = whole?.isLate && step !== whole ? Object.keys(whole.files).map(shownPath) : [];
+  const sameStep = rest.filter((path) => !touched.has(path));
+  return {
+    ...describeFiles(copy, done, dryRun),
+    before: before.name,
+    otherLosses: others.map(describeLoss),
+    ...(sameStep.length > 0 && { sameStep }),
+  };
 }

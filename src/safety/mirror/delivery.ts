@@ -22,7 +22,7 @@ import { NotKept, type SeriesWriter } from '../store/series-writer';
 import { dueMarks, hasNews, type MirrorMark, type SentSoFar } from './mark';
 import { planOutgoing, publicLoss } from './outgoing';
 import { requireCheckoutsKey } from './requirements';
-import { FilesLacking, prepareCopy, sendContent, type LocalCopy } from './send-copy';
+import { FilesGone, prepareCopy, sendContent, type LocalCopy } from './send-copy';
 import { SendRequest, Sent, SeriesTaken } from './round';
 
 /** A series that was listed this recently is listed again after the next write, in place of before it. */
@@ -34,7 +34,7 @@ export class Delivery {
   private readonly room: Room;
   private readonly change: SeriesChange;
   private readonly local: SeriesReader;
-  /** The checkout still writes to this series, so its next copy can stand in for a newest one that is not whole. */
+  /** The checkout still writes to this series. If the newest copy is not whole, the next one can be sent in its place. */
   private readonly isCurrent: boolean;
   private uncovered: Warning[] = [];
   private waiting?: { copy: LocalCopy; entries: Entry[] };
@@ -220,7 +220,7 @@ export class Delivery {
     const plan = await planOutgoing(copy, ledger, limits);
     if (plan.waiting.length > 0 && !isNewest) return;
     const { next, uncovered } = await prepareCopy(change, copy, plan).catch(async (error: unknown) => {
-      if (!(error instanceof FilesLacking) || (isNewest && this.isCurrent)) throw error;
+      if (!(error instanceof FilesGone) || (isNewest && this.isCurrent)) throw error;
       return prepareCopy(change, copy, await planOutgoing(copy, ledger, limits, error.names));
     });
     if (isNewest) {

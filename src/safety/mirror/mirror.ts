@@ -1,10 +1,12 @@
 // Keeps a destination supplied with the copies of the local history. Capturing never waits for any of this.
 import { join } from 'node:path';
+import type { DestinationAddress } from '../../place/config/values';
 import { isLocked } from '../../system/lock';
 import type { CheckoutCopies } from '../checkout/copies';
 import { saveFolder } from '../checkout/known-folders';
 import { isCarriedOn, readLineage } from '../checkout/lineage';
 import { localReader } from '../checkout/unclaimed-series';
+import { chosenFor, knownAddress } from '../checkout/whereabouts';
 import { DestinationFull } from '../destinations/destination';
 import { isWithin, partsIn, type KnownPart, type Ledger } from '../store/ledger';
 import { seriesFolder, type SeriesName } from '../store/names';
@@ -17,12 +19,15 @@ import { requireMaySend } from './requirements';
 export class Mirror {
   constructor(private readonly copies: CheckoutCopies) {}
 
-  /** Notes that the destination gets the copy of that time and later ones, unless an earlier one is noted. */
-  async beginAt(time: number, isChosenAnew = false): Promise<void> {
+  /**
+   * Notes that the destination gets the copy of that time and later ones, unless an earlier one is noted. With
+   * `followsAnother`, the copies until now were for another destination, so what was noted before no longer counts.
+   */
+  async beginAt(time: number, followsAnother = false): Promise<void> {
     const { copies } = this;
     const { top, series } = copies.identity;
     const mark = this.markOf(series);
-    if (isChosenAnew) for (const one of copies.localSeries) this.markOf(one).remove();
+    if (followsAnother) for (const one of copies.localSeries) this.markOf(one).remove();
     if (mark.read() || !this.maySend) return;
     // Restored work that has been lost since is in no copy that the destination gets, so its source stays on offer there.
     const lineage = readLineage(top);
@@ -42,11 +47,21 @@ export class Mirror {
   /** Whether a loss that matters has its copy on this machine alone. */
   get hasUnsentLoss(): boolean {
     const { copies } = this;
-    const progress = this.markOf(copies.identity.series).read();
-    const parts = partsIn(copies.writerIn(copies.local).read());
-    const isOpen = ({ id, pin }: KnownPart) =>
-      pin?.isMinor === false && !parts.some((other) => other.kind === 'undone' && other.id === id);
-    return progress !== undefined && dueMarks(parts, progress).some(isOpen);
+    return [...this.earlierSeries, copies.identity.series].some((series) => {
+      const progress = this.markOf(series).read();
+      const parts = partsIn(copies.writerIn(copies.local, series).read());
+      const isOpen = ({ id, pin }: KnownPart) =>
+        pin?.isMinor === false && !parts.some((other) => other.kind === 'undone' && other.id === id);
+      return progress !== undefined && dueMarks(parts, progress).some(isOpen);
+    });
+  }
+
+  /** Whether the folder's copies have gone to another destination since this one began to get them. */
+  get followsAnother(): boolean {
+    const { identity, options, address } = this.copies;
+    const isOther = (other?: DestinationAddress) => other !== undefined && other.where !== address?.where;
+    const wasOnSince = Number(chosenFor(identity)?.at) > (this.markOf(identity.series).read()?.since ?? 0);
+    return isOther(knownAddress(identity, options, !wasOnSince));
   }
 
   /** Another process is sending. */

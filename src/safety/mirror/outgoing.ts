@@ -12,7 +12,7 @@ import { runFinder } from '../store/new-copy';
 import { hasSameDetails, isLargeFile, siteOf, type Entry, type Loss } from '../store/record';
 
 const UNASKED: FileProblem = { kind: 'carried', predicate: 'was not among the files to copy this time' };
-const LACKING: FileProblem = {
+const GONE: FileProblem = {
   kind: 'missing',
   predicate: 'was gone from this machine before it could be sent',
 };
@@ -119,12 +119,12 @@ async function withoutRoomOrTime(due: readonly Entry[], ledger: Ledger, limits: 
   };
 }
 
-/** `ledger` is the destination's. `lacking` names the entries whose content this machine no longer has. */
+/** `ledger` is the destination's. `gone` names the entries whose content this machine no longer has. */
 export async function planOutgoing(
   copy: LastCopy,
   ledger: Ledger,
   limits: OutgoingLimits,
-  lacking?: ReadonlySet<string>,
+  gone?: ReadonlySet<string>,
 ): Promise<Outgoing> {
   const sentVersionOf = versionsAt(ledger);
   const plan: Outgoing = {
@@ -156,7 +156,7 @@ export async function planOutgoing(
   const isOver = new Set([...over.histories, ...over.work]);
   for (const entry of sendable.filter((one) => !isOver.has(one))) {
     const sent = sentVersionOf(entry);
-    if (lacking?.has(entry.name)) leaveOut(entry, LACKING);
+    if (gone?.has(entry.name)) leaveOut(entry, GONE);
     else if (!sent || !isSameContent(entry, sent)) plan.due.push(entry);
     else plan.present.push(hasSameDetails(entry, sent) ? sent : asSent(entry, sent));
   }

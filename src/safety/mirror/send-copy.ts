@@ -26,7 +26,7 @@ export interface LocalCopy extends LastCopy {
 }
 
 /** The local history lacks the content of some files, by their names in the copy. The rest could be sent. */
-export class FilesLacking extends DamagedRescue {
+export class FilesGone extends DamagedRescue {
   constructor(readonly names: ReadonlySet<string>) {
     super('a file has changed, or its part in the local history is missing or damaged');
   }
@@ -168,7 +168,7 @@ export async function prepareCopy(
   const unsent = plan.due.filter(({ name }) => !sentNames.has(name));
   if (unsent.some(({ path }) => path === undefined))
     throw new DamagedRescue('a part of it in the local history is missing or damaged');
-  if (unsent.length > 0) throw new FilesLacking(new Set(unsent.map(({ name }) => name)));
+  if (unsent.length > 0) throw new FilesGone(new Set(unsent.map(({ name }) => name)));
   let entries = [...plan.present, ...sent, ...plan.carried];
   const rewritten = isRewritten ? await describeAnew(copy, plan, entries) : undefined;
   entries = entries.filter(({ name }) => !rewritten?.texts.has(name));

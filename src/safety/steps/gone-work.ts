@@ -156,7 +156,7 @@ async function committedTexts(
   return texts;
 }
 
-/** A file that was renamed and committed in one step is in no copy under its new name, so these are looked at too. */
+/** The paths that new commits have added. No copy lists them, though a file may have been renamed to one. */
 async function newlyCommitted({ top }: GoneRequest, histories: Map<Site, SiteHistory>): Promise<string[]> {
   const paths: string[][] = [];
   for (const [site, history] of histories)

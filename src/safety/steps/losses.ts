@@ -141,7 +141,7 @@ export function lossBetween(last: LastCopy, next: Work, facts: LossFacts): Pinne
     heads: latestHeads(earlier.heads ?? [], facts.heads),
     repositories: [...(earlier.repositories ?? []), ...repositories],
     worktrees: [...(earlier.worktrees ?? []), ...worktrees],
-    commits: (earlier.commits ?? earlier.tips.length) + facts.commits,
+    dropped: (earlier.dropped ?? earlier.tips.length) + facts.commits,
     lines,
   };
   return { ...pin, items, loss };

@@ -144,7 +144,7 @@ const LossSchema = v.object({
   /** The linked worktrees that went, each with the name of its last copy. */
   worktrees: v.optional(v.array(v.object({ folder: v.string(), copy: v.string() }))),
   /** How many commits and stashes only the dropped tips reached. */
-  commits: v.optional(v.number()),
+  dropped: v.optional(v.number()),
   /** How many lines of the files are in no file any more. */
   lines: v.optional(v.number()),
 });
@@ -227,9 +227,9 @@ export function parseLoss(content: Buffer): Loss {
 }
 
 /** How many commits and how many stashes a loss took. An earlier release noted only the tips. */
-export function droppedIn({ tips, commits = tips.length }: Loss): { commits: number; stashes: number } {
+export function droppedIn({ tips, dropped = tips.length }: Loss): { commits: number; stashes: number } {
   const stashes = tips.filter(({ ref }) => ref === 'stash').length;
-  return { commits: commits - stashes, stashes };
+  return { commits: dropped - stashes, stashes };
 }
 
 /** What a loss has where nothing of that kind was lost. */
