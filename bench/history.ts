@@ -142,6 +142,8 @@ export async function worktrees() {
   runIn(made, 'start');
   while (new Set(partsIn(made.kept, '.copy').map(path.dirname)).size < folders.length) await sleep(200);
   const ms = performance.now() - start;
+  // The watches begin after the first copies, and a stop before their scans have ended can run out of time.
+  await sleep(30_000);
   runIn(made, 'stop');
   row('50 worktrees with one edit each', time(ms), `their statuses: ${time(statuses)}`, '10 s', ms < 10_000);
   fs.rmSync(path.dirname(made.repo), { recursive: true });

@@ -5,6 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { BACKGROUND_JOB } from '../../src/system/variables';
 import { choose } from '../../src/safety/checkout/whereabouts';
 import { appendToLog, logOf } from '../../src/safety/copying/log';
@@ -17,7 +18,15 @@ import { linuxOnly, posixOnly } from '../support/gates';
 import { git } from '../support/git';
 import { lines, onLaptop } from '../support/laptop';
 import { filesIn, steps } from '../support/rescue';
-import { backgroundCopiers, commandsIn, copiersOf, copiesIn, inSandbox, read } from '../support/safety';
+import {
+  backgroundCopiers,
+  bareRepositoryIn,
+  commandsIn,
+  copiersOf,
+  copiesIn,
+  inSandbox,
+  read,
+} from '../support/safety';
 import { fingerprint } from '../support/trees';
 import { becomes } from '../support/wait';
 
@@ -87,6 +96,29 @@ describe('a background copier', () => {
     assert.equal((await running).status, 0);
     assert.match(log(), /Copied 1 file.*, from \S+two\n/);
   });
+
+  for (const [kind, to] of Object.entries({
+    folder: (kept) => kept,
+    git: (kept) => `git+${pathToFileURL(bareRepositoryIn(kept))}`,
+  })) {
+    it(`sends the work that its worktrees had before it began, to a ${kind} destination`, async () => {
+      const made = inSandbox({}, { to });
+      const sides = ['one', 'two'].map((name) => {
+        steps(made.repo, `worktree add -q --detach ../${name}`);
+        return write(path.join(made.repo, '..', name), { [name]: 'theirs' });
+      });
+      const { running, log } = await copyInThisProcess(made);
+      const logged = () => sides.map((side) => log().split(`, from ${side}\n`).length - 1);
+      await becomes(logged, [1, 1]);
+      const onNewMachine = await made.next().history();
+      assert.deepEqual(
+        sides.map((side) => onNewMachine.find(({ folder }) => folder === side).changed),
+        [['one'], ['two']],
+      );
+      assert.equal((await made.run('stop')).status, 0);
+      assert.deepEqual([(await running).status, logged()], [0, [1, 1]]);
+    });
+  }
 
   it('follows its folder through a move, a new clone and the loss of its notes, and says why it ends', async () => {
     const first = inSandbox();

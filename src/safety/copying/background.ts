@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pMap from 'p-map';
 import type { ScanOptions } from '../../at-risk/look';
 import type { Scan } from '../../at-risk/model';
 import { attemptOr } from '../../system/fault';
@@ -11,13 +12,14 @@ import { hasBirthTimes, inodeOf } from '../checkout/folder-ids';
 import { knownFolderAt, pathOfInode } from '../checkout/known-folders';
 import { Presence } from '../checkout/presence';
 import { locate } from '../checkout/whereabouts';
-import { WatchedCheckout, type WatchRequest } from './watched-checkout';
+import { copyBeforeWatching, WatchedCheckout, type WatchRequest } from './watched-checkout';
 
 /** Kubernetes and Slurm wait 30 s after SIGTERM. */
 export const LAST_COPY_MS = 25_000;
 const LOOK_AROUND_MS = 500;
 /** A folder that is being cloned again is gone, or looks like another project, for a moment. */
 const GRACE_MS = 5000;
+const FIRST_COPIES_AT_ONCE = 4;
 const WAIT_MS = 25;
 const STOP_REQUEST = 'stop';
 const LAST_WORDS = 'stopped.json';
@@ -56,7 +58,7 @@ class BackgroundCopier {
 
   /** Resolves to why it has ended. */
   async run(): Promise<string> {
-    this.main = await this.watch(this.request.root, true);
+    this.main = await this.watchMain(this.request.root);
     let reason: string | undefined;
     while (!(reason = await this.lookAround())) await sleep(LOOK_AROUND_MS);
     const checkouts = [...this.watched.values()];
@@ -69,13 +71,27 @@ class BackgroundCopier {
     return reason;
   }
 
-  private async watch(root: string, isMain: boolean): Promise<WatchedCheckout> {
+  private requestFor(root: string): WatchRequest {
     const { address, flags, probe, report } = this.request;
-    const onScan = ({ sites }: Scan) => isMain && (this.worktrees = sites[0]?.git?.worktrees ?? []);
-    const own = { root, role: 'background' as const, probe: (signal?: AbortSignal) => probe(root, signal) };
-    const checkout = await WatchedCheckout.start({ ...own, address, flags, onScan, ...report(root) });
-    this.watched.set(root, checkout);
+    return {
+      root,
+      role: 'background',
+      address,
+      flags,
+      probe: (signal) => probe(root, signal),
+      ...report(root),
+    };
+  }
+
+  private async watch(request: WatchRequest): Promise<WatchedCheckout> {
+    const checkout = await WatchedCheckout.start(request);
+    this.watched.set(request.root, checkout);
     return checkout;
+  }
+
+  private watchMain(root: string): Promise<WatchedCheckout> {
+    const onScan = ({ sites }: Scan) => (this.worktrees = sites[0]?.git?.worktrees ?? []);
+    return this.watch({ ...this.requestFor(root), onScan });
   }
 
   private drop(checkout: WatchedCheckout): void {
@@ -90,7 +106,7 @@ class BackgroundCopier {
     const before = this.main;
     const movedTo = newPathOf(before.root, before.inode, before.options) ?? (await this.successor());
     if (movedTo !== undefined) {
-      this.main = await this.watch(movedTo, true);
+      this.main = await this.watchMain(movedTo);
       this.formerPaths.unshift(before.root);
       this.drop(before);
       // The list still has the old place, where any other project may be by now.
@@ -101,10 +117,21 @@ class BackgroundCopier {
       if (isGone && checkout !== this.main) this.drop(checkout);
       else checkout.keepUp();
     }
-    await Promise.all(
-      this.worktrees.filter((path) => this.needsCopier(path)).map((path) => this.watch(path, false)),
-    );
+    await this.takeUpWorktrees();
     return this.lastingTrouble();
+  }
+
+  /** It takes two scans to begin watching, so among many worktrees the copies come in half the time if they go first. */
+  private async takeUpWorktrees(): Promise<void> {
+    const roots = this.worktrees.filter((path) => this.needsCopier(path));
+    const requests = roots.map((root) => this.requestFor(root));
+    // The watcher that follows meets the same failure, and reports it.
+    const copy = (request: WatchRequest) =>
+      copyBeforeWatching(request, this.request.signal).catch(() => undefined);
+    await pMap(requests, copy, { concurrency: FIRST_COPIES_AT_ONCE });
+    await Promise.all(
+      requests.filter(({ root }) => this.needsCopier(root)).map((request) => this.watch(request)),
+    );
   }
 
   /** After `mv app old`, a new clone at `app` and `rm -r old`, the copier goes back to `app`. */

@@ -46,6 +46,17 @@ export class Copier {
     this.mirror = copies.isMirrored ? new Mirror(copies) : undefined;
   }
 
+  /** The destination is a folder on this machine's own disks, and no other process is sending to it. */
+  get sendsAtOnce(): boolean {
+    const { destination, destinationFolder = '', options } = this.copies;
+    return (
+      destination.kind === 'folder' &&
+      !destination.minIntervalMs &&
+      !options.place.givesNoEvents(destinationFolder) &&
+      !this.mirror?.isBusy
+    );
+  }
+
   /** Adds the work as it is to the local history. It never waits for a destination. */
   capture(inputs: CopyInputs, mode: CaptureMode): Promise<Captured> {
     const { copies, mirror, skipsOuterWorktrees } = this;
@@ -153,12 +164,7 @@ export class Copier {
     const { copies, mirror } = this;
     if (!mirror) return false;
     requireMaySend(copies);
-    const { destination, destinationFolder = '', options } = copies;
-    const isQuick =
-      destination.kind === 'folder' &&
-      !destination.minIntervalMs &&
-      !options.place.givesNoEvents(destinationFolder);
-    if (isQuick && mirror.hasNews && !mirror.isBusy)
+    if (mirror.hasNews && this.sendsAtOnce)
       await this.send({}, { inlineBytes: INLINE_BYTES.once, isUrgent: true });
     return mirror.hasNews;
   }

@@ -13,7 +13,7 @@ import type { Chosen } from '../checkout/known-folders';
 import { Presence, type Role } from '../checkout/presence';
 import { choose, stopCopying } from '../checkout/whereabouts';
 import { loadAge } from '../store/key';
-import { Copier } from './copier';
+import { Copier, INLINE_BYTES } from './copier';
 import { CopyScheduler, SWEEP_MS, type CopyStatus, type SchedulerOptions } from './scheduler';
 
 export interface WatchRequest extends Pick<SchedulerOptions, 'onStatus' | 'onOutcome'> {
@@ -28,6 +28,26 @@ export interface WatchRequest extends Pick<SchedulerOptions, 'onStatus' | 'onOut
   /** Probes the place again, so that an edit to the config file applies. */
   probe: (signal?: AbortSignal) => Promise<ScanOptions>;
   onScan?: (scan: Scan) => void;
+}
+
+function hadAnotherDestination({ identity }: CheckoutCopies, { where }: DestinationAddress): boolean {
+  const earlier = identity.folder.chosen?.address;
+  return earlier !== undefined && earlier.where !== where;
+}
+
+/** Copies the work that a checkout has before it is watched. A destination that can be slow is left to the watcher. */
+export async function copyBeforeWatching(request: WatchRequest, signal: AbortSignal): Promise<void> {
+  const { root, address, flags, role, onOutcome } = request;
+  const options = await request.probe(signal);
+  const copies = await CheckoutCopies.open(root, address, () => options);
+  const copier = new Copier(copies, role === 'background');
+  const inputs = { ...flags, followsAnother: hadAnotherDestination(copies, address) };
+  if (copier.sendsAtOnce) {
+    const outcome = await copier.copySoon(inputs, true);
+    onOutcome?.(outcome, copier);
+  } else {
+    await copier.capture(inputs, { inlineBytes: INLINE_BYTES.whileWatching });
+  }
 }
 
 export class WatchedCheckout {
@@ -49,9 +69,7 @@ export class WatchedCheckout {
   ) {
     const { root, role, onStatus, onOutcome } = request;
     let { isChosenAgain } = request;
-    const isEarlierChoice = copies.identity.folder.chosen?.address !== undefined;
-    let followsAnother =
-      isEarlierChoice && copies.identity.folder.chosen?.address?.where !== request.address.where;
+    let followsAnother = hadAnotherDestination(copies, request.address);
     this.inode = inodeOf(root, options.place);
     this.presence = new Presence(copies.identity.folder, options.git.env);
     this.announce();
