@@ -6,7 +6,7 @@ import { runFinder } from './new-copy';
 import type { Entry } from './record';
 import { bytesIn } from './room';
 import type { SeriesWriter } from './series-writer';
-import { BATCH_BYTES, type SealedPart } from './vault';
+import type { SealedPart } from './vault';
 
 export interface LargeFile {
   /** An estimate of the bytes that the series lacks. */
@@ -36,7 +36,7 @@ async function store(writer: SeriesWriter, file: LargeFile, giveWay?: GiveWay): 
   const pieces = new PieceWriter(runFinder(writer.read(), true), async (id, content) => {
     await giveWay?.();
     batch.push(await vault.seal('piece', id, content));
-    if (bytesIn(batch) >= BATCH_BYTES) await putBatch();
+    if (bytesIn(batch) >= vault.batchBytes) await putBatch();
   });
   const entry = await file.read(pieces);
   await pieces.flush();

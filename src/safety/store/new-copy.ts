@@ -23,7 +23,7 @@ import {
   type Summary,
 } from './record';
 import { bytesIn } from './room';
-import { BATCH_BYTES, type SealedPart, type Vault } from './vault';
+import type { SealedPart, Vault } from './vault';
 
 /** A list of entries that is shorter than this is written whole, with no base. */
 const SHORT_LIST_BYTES = 2000;
@@ -190,7 +190,7 @@ export class SeriesChange {
     const part = (this.ledger.parts[file] = { file, kind, id, bytes, time });
     this.added.push(part);
     this.unwritten.push(sealed);
-    if (this.unwrittenBytes >= BATCH_BYTES) await this.write();
+    if (this.unwrittenBytes >= this.vault.batchBytes) await this.write();
     return part;
   }
 

@@ -16,8 +16,8 @@ import {
   type SeriesName,
 } from './names';
 
-/** At most this much is in memory on its way to or from a destination. */
-export const BATCH_BYTES = 16e6;
+/** At most this much is in memory on its way to or from a destination. Where each call starts a program, batches are larger. */
+const BATCH_BYTES = { folder: 8e6, other: 16e6 };
 const SAMPLE_BYTES = 16 * 1024;
 /** Below this size, a turn of the thread pool costs more than the work. */
 const QUICK_BYTES = 64 * 1024;
@@ -44,6 +44,10 @@ export class Vault {
     private readonly source: PartSource = destination,
   ) {
     this.folder = seriesFolder(series);
+  }
+
+  get batchBytes(): number {
+    return BATCH_BYTES[this.destination.kind === 'folder' ? 'folder' : 'other'];
   }
 
   /** Another series in the same place. */
@@ -78,7 +82,7 @@ export class Vault {
   async *read<Part extends PartName>(
     parts: readonly Part[],
   ): AsyncGenerator<[Part, Buffer | DamagedRescue | null]> {
-    for (const batch of inBatches(parts, BATCH_BYTES, ({ bytes }) => bytes)) {
+    for (const batch of inBatches(parts, this.batchBytes, ({ bytes }) => bytes)) {
       const files = await this.source.get(batch.map((part) => this.pathOf(part)));
       for (const part of batch) {
         const stored = files.get(this.pathOf(part));
