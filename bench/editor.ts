@@ -136,7 +136,7 @@ function withEmptyExtension(machine) {
 export const activation = () =>
   withBench(withEmptyExtension, async (bench, { query }) => {
     const samples = [];
-    for (let count = 0; count < 9; count++) {
+    for (let count = 0; count < 21; count++) {
       await bench.open(query);
       await bench.command('Developer: Show Running Extensions');
       const timeOf = async (name) => {
