@@ -128,8 +128,15 @@ describe('the history in the editor', () => {
       await bench.open(query);
       await becomes(() => copiesIn(kept).length, 2);
 
+      const contentOf = {
+        'a.js': bench.page.locator('.view-line', { hasText: 'broken' }),
+        'b.png': bench.webview().locator('body.image'),
+        'c.ipynb': bench.page.locator('.notebookOverlay .view-line', { hasText: 'broken' }),
+      };
       const compareOldest = async (name, versions = 2) => {
         await bench.openFile(name);
+        // A picture or a notebook takes the focus when it has loaded, also from a list that has opened since.
+        await contentOf[name].waitFor();
         await bench.chooseFromMenu(
           bench.page.locator('.tab.active'),
           'Show File History',
