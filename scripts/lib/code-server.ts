@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import path from 'node:path';
-import { run } from './tools';
+import { CACHE, run } from './tools';
 
 const START_TIMEOUT_MS = 60_000;
 export const CHROMIUM_ARGS = [
@@ -33,6 +34,16 @@ export function installExtension(program, profile, vsix, env) {
     env: serverEnv(program, env),
     stdio: 'pipe',
   });
+}
+
+/** A folder for `--builtin-extensions-dir`, with only these built-in extensions of conda-forge's code-server. */
+export function builtInsFolder(program, names) {
+  const all = path.join(program, '../../share/code-server/lib/vscode/extensions');
+  const folder = path.join(CACHE, 'built-ins');
+  fs.rmSync(folder, { recursive: true, force: true });
+  fs.mkdirSync(folder);
+  for (const name of names) fs.symlinkSync(path.join(all, name), path.join(folder, name));
+  return folder;
 }
 
 /** Starts code-server on a loopback port, by default a free one. `wrap` can put the command inside another. */

@@ -72,7 +72,11 @@ export class Workbench {
       profile: this.profile,
       env: this.machine.env,
       port: this.port,
-      args: ['--auth', 'none', ...(restricted ? [] : ['--disable-workspace-trust'])],
+      args: [
+        ...['--auth', 'none'],
+        ...(restricted ? [] : ['--disable-workspace-trust']),
+        ...(prepared.builtIns ? ['--builtin-extensions-dir', prepared.builtIns] : []),
+      ],
       wrap: (command) => this.machine.wrap(command, this.setUp),
     });
     this.port = new URL(this.server.origin).port;
@@ -97,6 +101,11 @@ export class Workbench {
   async reload() {
     await this.page.reload();
     await this.item('repository').waitFor();
+  }
+
+  /** Leaves the workbench for an empty page of its server. Unlike a page that is closed, it then writes its storage. */
+  async leave() {
+    await this.page.goto(`${this.server.origin}/healthz`);
   }
 
   async stop() {

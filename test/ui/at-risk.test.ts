@@ -47,24 +47,8 @@ describe('At Risk', () => {
     },
   );
 
-  uiTest('opens each kind of row as what it is', PLACES.sandbox, async (bench, { repo, query }) => {
-    git.commit(repo, 'files', { 'a.png': '\0one', 'a.ipynb': NOTEBOOK, 'staged.txt': 'old' });
-    git.run(write(repo, { 'staged.txt': 'only-in-the-index' }), 'add', 'staged.txt');
-    write(repo, { 'a.png': '\0two', 'a.ipynb': `${NOTEBOOK}\n`, 'staged.txt': 'old', 'README.md': 'edited' });
-    fs.symlinkSync('src', path.join(repo, 'link'));
-    await bench.open(query);
-    await bench.showOnly('At Risk');
-    const find = (selector, hasText?) => bench.page.locator(selector, { hasText });
-    await bench.clickRow('README.md', find('.monaco-diff-editor .view-line', 'edited'));
-    await bench.clickRow('staged.txt', find('.monaco-diff-editor .view-line', 'only-in-the-index'));
-    await bench.clickRow('a.ipynb', find('.notebook-editor:visible'));
-    await bench.clickRow('a.png', find('.tab.active[data-resource-name="a.png"]'));
-    await becomes(() => find('.monaco-diff-editor:visible').count(), 0);
-    await bench.clickRow('link', find('.explorer-viewlet .monaco-list-row.selected', 'link'));
-  });
-
   uiTest(
-    'names ignored data, and settles a count with the remote',
+    'names ignored data, settles a count with the remote, and opens each kind of row as what it is',
     PLACES.sandbox,
     async (bench, { repo, query }) => {
       const remote = bench.machine.outside('/home/dev/remote.git');
@@ -84,6 +68,23 @@ describe('At Risk', () => {
         'Check with Remotes',
         bench.pane('At Risk').getByText('Your git work is pushed. 2 MB of ignored files would be lost.'),
       );
+
+      git.commit(repo, 'files', { 'a.png': '\0one', 'a.ipynb': NOTEBOOK, 'staged.txt': 'old' });
+      git.run(write(repo, { 'staged.txt': 'only-in-the-index' }), 'add', 'staged.txt');
+      write(repo, {
+        'a.png': '\0two',
+        'a.ipynb': `${NOTEBOOK}\n`,
+        'staged.txt': 'old',
+        'README.md': 'edited',
+      });
+      fs.symlinkSync('src', path.join(repo, 'link'));
+      const find = (selector, hasText?) => bench.page.locator(selector, { hasText });
+      await bench.clickRow('README.md', find('.monaco-diff-editor .view-line', 'edited'));
+      await bench.clickRow('staged.txt', find('.monaco-diff-editor .view-line', 'only-in-the-index'));
+      await bench.clickRow('a.ipynb', find('.notebook-editor:visible'));
+      await bench.clickRow('a.png', find('.tab.active[data-resource-name="a.png"]'));
+      await becomes(() => find('.monaco-diff-editor:visible').count(), 0);
+      await bench.clickRow('link', find('.explorer-viewlet .monaco-list-row.selected', 'link'));
     },
   );
 });

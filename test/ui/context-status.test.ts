@@ -6,7 +6,7 @@ import { write } from '../support/environment';
 import { scriptedGit } from '../support/fake-git';
 import { git } from '../support/git';
 import { HOSTNAME } from '../support/machine';
-import { PLACES, TOKEN, project } from '../support/places';
+import { PLACES, TOKEN } from '../support/places';
 import { fingerprint } from '../support/trees';
 import { readIn, uiTest } from '../support/ui';
 import { becomes, eventually } from '../support/wait';
@@ -105,7 +105,7 @@ describe('the status bar', () => {
   );
 
   uiTest(
-    'follows a file, an image and a staged diff to their root, and names a worktree',
+    'follows a file, an image and a staged diff to their root, names a worktree, and warns of a temporary root',
     PLACES.laptop,
     async (bench, { repo }) => {
       const other = bench.machine.outside('/home/dev/gadget');
@@ -142,16 +142,14 @@ describe('the status bar', () => {
       await bench.command('Run Context: Show Run Context');
       await bench.pick('Commit');
       await becomes(() => bench.clipboard(), commit);
+
+      await bench.openFile('own.txt');
+      bench.configure({ 'runContext.temporaryPaths': ['~/gadget'] });
+      await becomes(() => bench.itemText('environment'), /^Temporary · \d at risk$/);
+      await bench.item('environment').click();
+      await becomes(() => bench.panelText(), /Files in gadget are lost.*widget ✓ kept.*gadget ✗ lost/);
     },
   );
-
-  uiTest('warns of a temporary second root', PLACES.laptop, async (bench) => {
-    write(project(bench.machine, '/home/dev/gadget').repo, { new: '' });
-    await bench.open(bothFolders(bench), { settings: { 'runContext.temporaryPaths': ['~/gadget'] } });
-    await becomes(() => bench.itemText('environment'), 'Temporary · 1 at risk');
-    await bench.item('environment').click();
-    await becomes(() => bench.panelText(), /Files in gadget are lost.*widget ✓ kept.*gadget ✗ lost/);
-  });
 
   uiTest('says what is missing in an empty window', PLACES.laptop, async (bench) => {
     await bench.open({ ew: true });

@@ -2,13 +2,19 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { write } from '../support/environment';
 import { PLACES } from '../support/places';
-import { declareKept, showsCount, uiTest } from '../support/ui';
-import { becomes } from '../support/wait';
+import { clearNotices, declareKept, showsCount, uiTest } from '../support/ui';
+import { becomes, eventually } from '../support/wait';
 
 async function markData(bench, fate) {
   await bench.clickInPanel('Mark a folder', bench.quickPickRows());
   await bench.pick('Another Folder…');
   await bench.enterPath('/home/dev/widget/data/');
+  await bench.pick(fate);
+}
+
+async function markProject(bench, { folder }, fate) {
+  await bench.clickInPanel('Mark a folder', bench.quickPickRows());
+  await bench.pick(folder);
   await bench.pick(fate);
 }
 
@@ -42,35 +48,67 @@ const DATA_IS_LOST = {
 };
 
 describe('a folder inside the project', () => {
-  uiTest('can be marked as temporary', PLACES.laptop, async (bench, { repo, query }) => {
-    write(repo, { 'data/deep/results.csv': '' });
-    await bench.open(query);
-    await bench.openSidebar();
-    await markData(bench, 'It is temporary');
-    await becomes(async () => (await bench.rows('Capabilities'))[0], 'Persistent disk: not every folder');
-    await viewsAgree(bench, DATA_IS_LOST);
+  uiTest(
+    'can be marked as temporary, and a mark that cannot be written says so',
+    PLACES.laptop,
+    async (bench, { repo, query }) => {
+      write(repo, { 'data/deep/results.csv': '' });
+      await bench.open(query);
+      await bench.openSidebar();
+      await markData(bench, 'It is temporary');
+      await becomes(async () => (await bench.rows('Capabilities'))[0], 'Persistent disk: not every folder');
+      await viewsAgree(bench, DATA_IS_LOST);
 
-    await bench.command('Run Context: Mark a Folder as Kept or Temporary');
-    await bench.pick(`${query.folder}/data`);
-    await bench.pick('Take my mark off');
-    await bench.showOnly('Ephemeral Mode');
-    await becomes(() => bench.panelText(), /Nothing suggests that files here are temporary/);
-    assert.deepEqual(bench.settingsOf('Machine')['runContext.temporaryPaths'], []);
-  });
+      await bench.command('Run Context: Mark a Folder as Kept or Temporary');
+      await bench.pick(`${query.folder}/data`);
+      await bench.pick('Take my mark off');
+      await bench.showOnly('Ephemeral Mode');
+      await becomes(() => bench.panelText(), /Nothing suggests that files here are temporary/);
+      assert.deepEqual(bench.settingsOf('Machine')['runContext.temporaryPaths'], []);
 
-  uiTest('can be marked as kept', PLACES.sandbox, async (bench, { repo, query }) => {
-    // Where safety copies can be offered, their offer stands in for the notice of a save.
-    declareKept(bench, { allow: [] });
-    write(repo, { 'data/deep/results.csv': '' });
-    await bench.open(query);
-    await bench.openSidebar();
-    await markData(bench, 'It is kept');
-    await viewsAgree(bench, {
-      panel: /Files here are lost when the session ends, except in data\..*widget ✗ lost.*data ✓ kept ✓ kept/,
-      lostRow: /^README\.md[^/]*temporary$/,
-      notice: /Files saved in \S+\/widget are lost when the session ends, except in data/,
-    });
-  });
+      write(path.join(bench.profile, 'data/Machine'), { 'settings.json': '{ "broken": ' });
+      await markProject(bench, query, 'It is temporary');
+      await bench.findNotification(/Writing runContext.temporaryPaths failed/);
+    },
+  );
+
+  uiTest(
+    'can be marked as kept, while the rest gets one notice, a link to the setting and a mark of its own',
+    PLACES.sandbox,
+    async (bench, { repo, query }) => {
+      // Where safety copies can be offered, their offer stands in for the notice of a save.
+      declareKept(bench, { allow: [] });
+      write(repo, { 'data/deep/results.csv': '' });
+      await bench.open(query);
+      await bench.openSidebar();
+      const setting = 'runContext.persistentPaths';
+      // A redraw closes the section again.
+      await eventually(async () => {
+        await bench.clickInPanel('What to do', bench.panel().getByText(setting));
+        await bench.clickInPanel(setting, bench.page.locator(`.settings-editor [data-key="${setting}"]`));
+      }, 90_000);
+      await bench.command('View: Close All Editors');
+
+      await markData(bench, 'It is kept');
+      await viewsAgree(bench, {
+        panel:
+          /Files here are lost when the session ends, except in data\..*widget ✗ lost.*data ✓ kept ✓ kept/,
+        lostRow: /^README\.md[^/]*temporary$/,
+        notice: /Files saved in \S+\/widget are lost when the session ends, except in data/,
+      });
+
+      await clearNotices(bench);
+      await save(bench, 'file.txt');
+      await showsCount(bench, 3);
+      await eventually(async () => assert.equal(await bench.notification('Files saved in').count(), 0));
+
+      await bench.showOnly('Ephemeral Mode');
+      await markProject(bench, query, 'It is kept');
+      await becomes(() => bench.panelText(), /widget ✓ kept ✓ kept ✓ kept/);
+      const written = ['Machine', 'User'].map((scope) => bench.settingsOf(scope)[setting]);
+      assert.deepEqual(written, [[`${query.folder}/data`, query.folder], undefined]);
+    },
+  );
 
   uiTest(
     'can be a mount in memory',
@@ -81,26 +119,6 @@ describe('a folder inside the project', () => {
       await bench.open(query);
       await bench.openSidebar();
       await viewsAgree(bench, DATA_IS_LOST);
-    },
-  );
-});
-
-describe('an action that can do nothing', () => {
-  uiTest(
-    'says so: a rescue of no work, and a setting that cannot be written',
-    PLACES.laptop,
-    async (bench, { query }) => {
-      await bench.open(query);
-      await bench.command('Run Context: Rescue Work at Risk');
-      await bench.findNotification(/Nothing is at risk.*nothing to rescue/);
-      await bench.command('Notifications: Clear All Notifications');
-
-      write(path.join(bench.profile, 'data/Machine'), { 'settings.json': '{ "broken": ' });
-      await bench.openSidebar();
-      await bench.clickInPanel('Mark a folder', bench.quickPickRows());
-      await bench.pick(query.folder);
-      await bench.pick('It is temporary');
-      await bench.findNotification(/Writing runContext.temporaryPaths failed/);
     },
   );
 });

@@ -73,11 +73,11 @@ describe('keys in the editor', () => {
       // The editor remembers the key. It finds work with it, and leaves it off the machine until asked.
       fs.rmSync(path.dirname(keyFileOf(bench)), { recursive: true });
       bench.configure({ 'runContext.safetyCopies.to': '' });
-      const third = cloneAgain(bench.machine, '/home/dev/third', made);
-      await bench.reload();
-      await bench.open(third.query);
+      await bench.panel().getByText('Turn On Safety Copies').waitFor();
+      await bench.leave();
       fs.rmSync(fresh.repo, { recursive: true });
-      await bench.reload();
+      const third = cloneAgain(bench.machine, '/home/dev/third', made);
+      await bench.open(third.query);
       await bench.findNotification('Restore your work');
       assert.equal(fs.existsSync(keyFileOf(bench)), false);
       await bench.press('Restore your work', 'Restore Only');

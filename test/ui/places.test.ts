@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { write } from '../support/environment';
 import { git } from '../support/git';
 import { PLACES } from '../support/places';
@@ -85,47 +87,87 @@ async function checkSidebar(bench) {
   );
 }
 
-/** What else is looked at while a place's window is open. */
+async function offersHistory(bench) {
+  await bench.clickInPanel(
+    'keep a history…',
+    bench.quickPickRows().getByText('This Machine', { exact: true }),
+  );
+  await bench.page.keyboard.press('Escape');
+}
+
+async function showsMarkupAndMistakes(bench, repo) {
+  fs.rmSync(path.join(repo, 'new'));
+  const config = { name: '$(bug) <b>x', ephemeral: true, link: 'javascript:alert(1)' };
+  write(bench.machine.outside('/home/dev/.config/run-context'), { 'config.json': JSON.stringify(config) });
+  await becomes(() => bench.itemText('environment'), '$(bug)');
+  await becomes(
+    () => bench.panelText(),
+    /^\$\(bug\) <b>x Files here are lost.*"link" in .* must be an http or https address/,
+  );
+  await becomes(() => bench.panel().locator('.problem').evaluate(isInSight), true);
+}
+
+async function hasOfflinePage(bench) {
+  await bench.command('Extensions: Show Installed Extensions');
+  await bench.page.locator('.extension-list-item', { hasText: 'Run Context' }).locator('.name').click();
+  const extensionPage = async () =>
+    bench.webview((await bench.page.locator('iframe.webview').count()) - 1).locator('body');
+  await becomes(
+    async () => tidy(await (await extensionPage()).innerText({ timeout: 5000 })),
+    /Start here.*Turn On Safety Copies/,
+  );
+  // The page is shown offline, where a picture or a link into the project would be broken.
+  assert.equal(await (await extensionPage()).locator('img, a[href^="docs"], a[href^="media"]').count(), 0);
+}
+
+async function describesTheJob(bench, repo) {
+  git.run(repo, 'switch', '-q', '--detach');
+  await becomes(() => bench.itemText('repository'), /^widget · topic\* · /);
+  await becomes(
+    async () => (await bench.rows('Capabilities')).join(),
+    /^Persistent disk: only until the job ends,Browser: no sign-in.*Lifetime: minutes.*Background jobs: no/,
+  );
+  await becomes(() => bench.panelText(), /It is off, because tools can use the disk until the job ends/);
+}
+
+async function fitsEachTheme(bench) {
+  const [, headline, ...grid] = EXPECTED.sandbox;
+  for (const theme of ['dark', 'contrast']) {
+    await bench.setTheme(theme);
+    await eventually(() => checkPanel(bench, headline, grid));
+  }
+}
+
+async function warnsOfDeadlines(bench, repo) {
+  write(repo, Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`new${index}`, ''])));
+  bench.configure({ 'runContext.ephemeral': true, 'runContext.name': 'Workspaces' });
+  await becomes(() => bench.panelText(), /^Workspaces · .*Files here are lost/);
+  await becomes(() => bench.itemText('environment'), /99\+ at risk · \dm$/);
+  assert.ok((await bench.item('environment').boundingBox()).width < 220);
+  assert.match(await bench.item('environment').getAttribute('class'), /error-kind/);
+  await bench.findNotification(/This place ends in [5-9] min/);
+  bench.configure({ 'runContext.deadline': Math.floor(Date.now() / 1000) + 170 });
+  await bench.press(/This place ends in [1-3] min/, 'Rescue Work at Risk');
+  await bench.quickPickRows().getByText('Download to My Computer').waitFor();
+}
+
+/** What else is looked at while a place's window is open, since opening one takes longer than any of these. */
 const ALSO = {
-  async laptop(bench) {
-    await bench.clickInPanel(
-      'keep a history…',
-      bench.quickPickRows().getByText('This Machine', { exact: true }),
-    );
-    await bench.page.keyboard.press('Escape');
-    await bench.command('Extensions: Show Installed Extensions');
-    await bench.page.locator('.extension-list-item', { hasText: 'Run Context' }).locator('.name').click();
-    const extensionPage = async () =>
-      bench.webview((await bench.page.locator('iframe.webview').count()) - 1).locator('body');
-    await becomes(
-      async () => tidy(await (await extensionPage()).innerText({ timeout: 5000 })),
-      /Start here.*Turn On Safety Copies/,
-    );
-    // The page is shown offline, where a picture or a link into the project would be broken.
-    assert.equal(await (await extensionPage()).locator('img, a[href^="docs"], a[href^="media"]').count(), 0);
+  laptop: {
+    'offers a history': offersHistory,
+    'keeps markup in a name as text, and shows a mistake in the config at the top': showsMarkupAndMistakes,
+    'has an extension page that works offline': hasOfflinePage,
   },
-  async ci(bench, repo) {
-    git.run(repo, 'switch', '-q', '--detach');
-    await becomes(() => bench.itemText('repository'), /^widget · topic\* · /);
-    await becomes(
-      async () => (await bench.rows('Capabilities')).join(),
-      /^Persistent disk: only until the job ends,Browser: no sign-in.*Lifetime: minutes.*Background jobs: no/,
-    );
-    await becomes(() => bench.panelText(), /It is off, because tools can use the disk until the job ends/);
-  },
-  async sandbox(bench) {
-    const [, headline, ...grid] = EXPECTED.sandbox;
-    for (const theme of ['dark', 'contrast']) {
-      await bench.setTheme(theme);
-      await eventually(() => checkPanel(bench, headline, grid));
-    }
-  },
+  ci: { 'names the branch and the limits of the job': describesTheJob },
+  sandbox: { 'fits in each theme': fitsEachTheme },
+  slurm: { 'warns once of each deadline, with an item that stays narrow and turns red': warnsOfDeadlines },
 };
 
 describe('the sidebar at its default sizes', () => {
   for (const [name, [item, headline, ...grid]] of Object.entries(EXPECTED)) {
+    const also = ALSO[name] ?? {};
     uiTest(
-      `shows all that matters on a ${name}, and cuts nothing`,
+      [`shows all that matters on a ${name}, and cuts nothing`, ...Object.keys(also)].join('; '),
       PLACES[name],
       async (bench, { repo, query }) => {
         write(repo, { new: '' });
@@ -136,7 +178,7 @@ describe('the sidebar at its default sizes', () => {
         await bench.pane('At Risk').getByText('Rescue Work…').waitFor();
         await eventually(() => checkSidebar(bench));
         if (item) assert.ok((await bench.item('environment').boundingBox()).width < 220);
-        await ALSO[name]?.(bench, repo);
+        for (const check of Object.values(also)) await check(bench, repo);
       },
     );
   }
@@ -177,82 +219,6 @@ describe('the sidebar at its default sizes', () => {
       );
       await becomes(() => bench.tooltipText('environment'), /OX_EPHEMERAL.*CLAUDE_CODE_REMOTE/);
       await bench.clickInPanel('Show Safety Copies', bench.pane('History').getByText('Today'));
-    },
-  );
-});
-
-describe('a place', () => {
-  uiTest(
-    'warns once of each deadline, and its item stays narrow and turns red',
-    PLACES.slurm,
-    async (bench, { repo, query }) => {
-      write(repo, Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`new${index}`, ''])));
-      await bench.open(query, {
-        settings: { 'runContext.ephemeral': true, 'runContext.name': 'Workspaces' },
-      });
-      await becomes(() => bench.itemText('environment'), /99\+ at risk · \dm$/);
-      assert.ok((await bench.item('environment').boundingBox()).width < 220);
-      assert.match(await bench.item('environment').getAttribute('class'), /error-kind/);
-      await bench.findNotification(/This place ends in [5-9] min/);
-      bench.configure({ 'runContext.deadline': Math.floor(Date.now() / 1000) + 170 });
-      await bench.press(/This place ends in [1-3] min/, 'Rescue Work at Risk');
-      await bench.quickPickRows().getByText('Download to My Computer').waitFor();
-    },
-  );
-
-  uiTest(
-    'gives one notice for saves that will not last, opens a setting from the panel, and is corrected by a mark',
-    PLACES.sandbox,
-    async (bench, { query }) => {
-      // Where safety copies can be offered, their offer stands in for the notice.
-      declareKept(bench, { allow: [] });
-      await bench.open(query);
-      for (const [index, name] of ['README.md', 'file.txt'].entries()) {
-        await bench.openFile(name);
-        await bench.type('saved ');
-        await bench.page.keyboard.press('Control+S');
-        await bench.page.locator('.tab.dirty').waitFor({ state: 'hidden' });
-        await becomes(() => bench.itemText('environment'), `Sandbox · ${index + 1} at risk`);
-        if (index > 0) continue;
-        await bench.findNotification('Files saved in');
-        await bench.command('Notifications: Clear All Notifications');
-      }
-      await eventually(async () => assert.equal(await bench.notification('Files saved in').count(), 0));
-
-      await bench.showOnly('Ephemeral Mode');
-      const setting = 'runContext.persistentPaths';
-      // A redraw closes the section again.
-      await eventually(async () => {
-        await bench.clickInPanel('What to do', bench.panel().getByText(setting));
-        await bench.clickInPanel(setting, bench.page.locator(`.settings-editor [data-key="${setting}"]`));
-      }, 90_000);
-      await bench.command('View: Close All Editors');
-
-      await bench.clickInPanel('Mark a folder', bench.quickPickRows());
-      await bench.pick(query.folder);
-      await bench.pick('It is kept');
-      await becomes(() => bench.panelText(), /widget ✓ kept ✓ kept ✓ kept/);
-      const written = ['Machine', 'User'].map((scope) => bench.settingsOf(scope)[setting]);
-      assert.deepEqual(written, [[query.folder], undefined]);
-    },
-  );
-
-  uiTest(
-    'keeps markup in its name as text, and shows a mistake in its config at the top',
-    PLACES.laptop,
-    async (bench, { query }) => {
-      const config = { name: '$(bug) <b>x', ephemeral: true, link: 'javascript:alert(1)' };
-      write(bench.machine.outside('/home/dev/.config/run-context'), {
-        'config.json': JSON.stringify(config),
-      });
-      await bench.open(query);
-      await becomes(() => bench.itemText('environment'), '$(bug)');
-      await bench.openSidebar();
-      await becomes(
-        () => bench.panelText(),
-        /^\$\(bug\) <b>x Files here are lost.*"link" in .* must be an http or https address/,
-      );
-      await becomes(() => bench.panel().locator('.problem').evaluate(isInSight), true);
     },
   );
 });

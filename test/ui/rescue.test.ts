@@ -22,16 +22,25 @@ async function saveAs(bench, file) {
 
 describe('a rescue in the editor', () => {
   uiTest(
-    'downloads with the pop-up blocker on, and comes back in a fresh clone with its unsaved editor',
+    'downloads with the pop-up blocker on, and comes back in a fresh clone with each kind of unsaved editor',
     PLACES.sandbox,
     async (bench, made) => {
       const { repo, remote, query } = made;
-      git.commit(repo, 'unpushed');
+      git.commit(repo, 'unpushed', { 'file.txt': 'unpushed\n', 'a.ipynb': NOTEBOOK });
       write(repo, { '.env': 'KEY=1\n', 'new.txt': 'new\n' });
-      await bench.open(query, { blockPopUps: true });
+      await bench.open(query, { blockPopUps: true, settings: { 'workbench.editor.enablePreview': false } });
+      await bench.command('File: New Untitled Text File');
+      await bench.type('an idea');
+      await bench.openFile('a.ipynb');
+      await bench.page.locator('.notebookOverlay .view-line', { hasText: 'print' }).click();
+      await bench.page.keyboard.insertText('#typed');
       await bench.openFile('file.txt');
       await bench.type('unsaved ');
-      await showsCount(bench, 3);
+      // The editor keeps unsaved text a moment after it is typed. After a reload, it loads only the editor in front.
+      const stored = () => fs.readdirSync(path.join(bench.profile, 'data'), { recursive: true });
+      await becomes(() => stored().filter((name) => /Backups\/[^/]+\/[^/]+\/[^/.]+$/.test(name)).length, 3);
+      await bench.reload();
+      await showsCount(bench, 5);
       await bench.command(RESCUE);
       await bench.pick('.env');
       await confirmPicks(bench);
@@ -48,56 +57,25 @@ describe('a rescue in the editor', () => {
       assert.match(path.basename(file), /^widget-rescue-\d{8}-\d{6}\.tar\.gz$/);
       assert.deepEqual(stateOf(await restore(file, remote)), stateOf(repo));
       assert.equal(readIn(repo, 'file.txt'), 'unpushed\n');
+      const { read } = unpack(file);
+      const { warnings, unsaved } = JSON.parse(read('manifest.json'));
+      const [idea, edit, notebook] = unsaved.map(({ entry }) => read(entry)).sort();
+      assert.deepEqual([warnings, idea, edit], [[], 'an idea', 'unsaved unpushed\n']);
+      assert.match(JSON.parse(notebook).cells[0].source, /#typed/);
 
       const fresh = cloneAgain(bench.machine, '/home/dev/fresh', made);
       await bench.open(fresh.query);
       await bench.command('Run Context: Restore Work…');
       await bench.pick('Upload a Rescue File…');
       await bench.webview().locator('input[type=file]').setInputFiles(file);
-      await bench.answer('Restore 1 commit, 2 files and 1 unsaved editor on main?', 'Restore');
-      await becomes(() => unsavedTabs(bench), ['file.txt']);
-      await bench.page.locator('.view-line', { hasText: 'unsaved unpushed' }).waitFor();
+      await bench.answer('Restore 1 commit, 2 files and 3 unsaved editors on main?', 'Restore');
+      await becomes(() => unsavedTabs(bench), ['Untitled-1', 'a.ipynb', 'file.txt']);
+      for (const [name, text] of Object.entries({ 'file.txt': 'unsaved unpushed', 'a.ipynb': '#typed' }))
+        await bench.clickUntil(
+          bench.page.locator(`.tab[data-resource-name="${name}"]`),
+          bench.page.locator('.view-line:visible', { hasText: text }),
+        );
       assert.deepEqual(stateOf(fresh.repo), stateOf(repo));
-    },
-  );
-
-  uiTest(
-    'holds an untitled editor and a notebook after a reload, and brings them back',
-    PLACES.sandbox,
-    async (bench, made) => {
-      git.commit(made.repo, 'notebook', { 'a.ipynb': NOTEBOOK });
-      git.run(made.repo, 'push', '-q');
-      await bench.open(made.query, { settings: { 'workbench.editor.enablePreview': false } });
-      await bench.command('File: New Untitled Text File');
-      await bench.type('an idea');
-      await bench.openFile('a.ipynb');
-      await bench.page.locator('.notebookOverlay .view-line', { hasText: 'print' }).click();
-      await bench.page.keyboard.insertText('#typed');
-      await bench.openFile('README.md');
-      // The editor keeps unsaved text a moment after it is typed.
-      const stored = () => fs.readdirSync(path.join(bench.profile, 'data'), { recursive: true });
-      await becomes(() => stored().filter((name) => /Backups\/[^/]+\/[^/]+\/[^/.]+$/.test(name)).length, 2);
-      await bench.reload();
-      await showsCount(bench, 2);
-      await bench.command(RESCUE);
-      await bench.pick('Download to My Computer');
-      const file = await download(bench);
-      const { read } = unpack(file);
-      assert.deepEqual(JSON.parse(read('manifest.json')).warnings, []);
-      const texts = JSON.parse(read('manifest.json'))
-        .unsaved.map(({ entry }) => read(entry))
-        .sort();
-      assert.equal(texts[0], 'an idea');
-      assert.match(JSON.parse(texts[1]).cells[0].source, /#typed/);
-
-      fs.copyFileSync(file, bench.machine.outside('/home/dev/r.tar.gz'));
-      await bench.open(cloneAgain(bench.machine, '/home/dev/fresh', made).query);
-      await bench.command('Run Context: Restore Work…');
-      await bench.pick('Open a Rescue File…');
-      await bench.enterPath('/home/dev/r.tar.gz');
-      await bench.answer('2 unsaved editors', 'Restore');
-      await becomes(() => unsavedTabs(bench), ['Untitled-1', 'a.ipynb']);
-      await bench.page.locator('.notebookOverlay .view-line', { hasText: '#typed' }).waitFor();
     },
   );
 
@@ -130,11 +108,15 @@ describe('a rescue in the editor', () => {
   );
 
   uiTest(
-    'says when a folder may not last, and is written whole through "Show Local"',
+    'says when there is no work and when a folder may not last, and is written whole through "Show Local"',
     PLACES.laptop,
     async (bench, { repo, query }) => {
-      write(repo, { 'new.txt': 'new\n' });
       await bench.open(query);
+      await bench.command(RESCUE);
+      await bench.findNotification(/Nothing is at risk.*nothing to rescue/);
+      await clearNotices(bench);
+
+      write(repo, { 'new.txt': 'new\n' });
       await saveAs(bench, '/tmp/r.tar.gz');
       await bench.answer('may itself be temporary', 'Download to My Computer');
       assert.equal(unpack(await download(bench)).read('repositories/1/files/new.txt'), 'new\n');

@@ -119,8 +119,7 @@ describe('safety copies in the editor', () => {
       await bench.enterPath('/home/dev/persist/');
       await becomes(() => copiesIn(bench.machine.outside('/home/dev/persist')).length, 1);
       await bench.panel().getByText('Turn off').waitFor();
-      // A browser writes the editor's storage when the page goes.
-      await bench.reload();
+      await bench.leave();
 
       await moveWithVolume(bench, made, (place) => bench.replaceMachine(place));
       const fresh = cloneAgain(bench.machine, '/home/dev/again', made);
