@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { runHostSuite } from '../test/support/host-launcher';
+import { builtInsFolder } from './lib/code-server';
 import { MACHINE_ENV, PINS, PROJECT, codeServer, condaProgram, currentGit } from './lib/tools';
 import {
   age,
@@ -20,8 +21,16 @@ import { packageVsix } from './lib/vsix';
 const words = process.argv.slice(2);
 const binary = (name) => path.join(PROJECT, 'node_modules', name, 'bin', `${name}.js`);
 
-/** A worker starts thousands of gits, and each start copies its page tables. With these, glibc gives freed memory back. */
-const SMALL_HEAP = { MALLOC_MMAP_THRESHOLD_: '131072', MALLOC_ARENA_MAX: '1' };
+/**
+ * A worker starts thousands of gits, and each start copies its page tables. These keep the tables short: glibc gives
+ * freed memory back and uses huge pages, and V8 has a small young generation.
+ */
+const SMALL_HEAP = {
+  MALLOC_MMAP_THRESHOLD_: '131072',
+  MALLOC_ARENA_MAX: '1',
+  GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1',
+  NODE_OPTIONS: '--max-semi-space-size=4',
+};
 
 /** `tools` names what has been prepared, for test/support/tools.ts. */
 function mocha(args, tools = {}, { coverage = false } = {}) {
@@ -44,9 +53,9 @@ function notRun(reason) {
 }
 
 let packaged;
-async function inWorkbench(args) {
+async function inWorkbench(args, tools = {}) {
   if (!codeServer()) return notRun('it drives code-server, which micromamba on PATH would install.');
-  mocha(args, { vsix: (packaged ??= await packageVsix()) });
+  mocha(args, { ...tools, vsix: (packaged ??= await packageVsix()) });
 }
 
 const named = (folder, names) => names.split(/\s+/).map((name) => `${folder}/${name}.test.ts`);
@@ -68,6 +77,11 @@ const WITH_OLD_GIT = named(
   'test/git',
   'at-risk at-risk-history rescue rescue-edges restore-used safety-copies undo-steps destination-git-host',
 );
+/** These tests in those files run no git command or option that the others do not. */
+const REPEATS_WITH_OLD_GIT = 'the cost of a copy|with 12 checkouts|a database and its log|own changes';
+
+/** The UI lane leaves out the other built-in extensions, whose language servers would start in each of its windows. */
+const UI_BUILT_INS = ['git', 'git-base', 'ipynb', 'media-preview', 'theme-defaults', 'theme-seti'];
 
 const LANES = {
   core() {
@@ -81,7 +95,8 @@ const LANES = {
     inParallel(filesIn('test/stress', named('test/stress', 'restore-killed destination-failing-servers'))),
   'old-git'() {
     if (!hasConda()) return notRun('it needs micromamba on PATH.');
-    inParallel(WITH_OLD_GIT, {
+    // It takes one core, since CI runs it beside the core lane.
+    mocha([...WITH_OLD_GIT, '--invert', '--grep', REPEATS_WITH_OLD_GIT], {
       productGit: condaProgram('git', PINS.oldestGit),
     });
   },
@@ -90,8 +105,13 @@ const LANES = {
     return codeServer() ? notRun('it needs micromamba on PATH.') : runHostSuite({ desktopVersion: '1.99.0' });
   },
   ui() {
-    const files = filesIn('test/ui', named('test/ui', 'places history rescue keys context-status safety'));
-    return inWorkbench(['--parallel', '--jobs', '2', ...files.filter((file) => file !== MAIN_JOB)]);
+    const files = filesIn(
+      'test/ui',
+      named('test/ui', 'history safety rescue context-status keys places inner-folders safety-hanging'),
+    );
+    return inWorkbench(['--parallel', '--jobs', '2', ...files.filter((file) => file !== MAIN_JOB)], {
+      builtIns: hasConda() && builtInsFolder(codeServer(), UI_BUILT_INS),
+    });
   },
   install: () => mocha(['test/install']),
 };

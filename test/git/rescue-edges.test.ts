@@ -33,7 +33,7 @@ describe('a rescue of an unusual state', () => {
 
   it('clones a submodule from a relative URL', async () => {
     const { repo, remote, base } = git.cloned();
-    git.run(base, 'clone', '-q', '--bare', 'seed', 'lib.git');
+    git.run(base, 'clone', '-q', '--bare', 'widget.git', 'lib.git');
     steps(repo, 'submodule -q add ../lib.git lib', 'commit -qm lib');
     git.commit(path.join(repo, 'lib'), 'only here');
     const lib = path.join(await restored(repo, remote), 'lib');

@@ -120,8 +120,9 @@ describe('a restore into a random used clone', () => {
             .run(repo, 'rev-list', 'HEAD', '--branches', '--tags', '--not', '--remotes')
             .split('\n')
             .filter(Boolean);
+          const { commits } = holdings(target);
           assert.deepEqual(
-            unpushed.filter((id) => !holdings(target).commits.includes(id)),
+            unpushed.filter((id) => !commits.includes(id)),
             [],
           );
         }),

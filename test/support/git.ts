@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
 import { currentGit, onPath } from '../../scripts/lib/tools';
 import { builtEnvironment, scratch, withVariables, write } from './environment';
@@ -77,13 +78,21 @@ export class Git {
     return folder;
   }
 
-  /** A clone of a new bare repository, which holds `files`. */
+  bare(files = {}, ...options) {
+    const seed = this.create(write(scratch('seed'), files), ...options);
+    this.run(seed, 'clone', '-q', '--bare', '.', `${seed}.git`);
+    return `${seed}.git`;
+  }
+
+  /** A clone of a new bare repository, which holds `files`. Most tests add none, so that repository is made once. */
   cloned(files = {}, ...options) {
     const base = scratch('cloned');
-    const seed = this.create(write(path.join(base, 'seed'), files), ...options);
-    this.run(base, 'clone', '-q', '--bare', seed, 'widget.git');
+    const isUsual = Object.keys(files).length === 0 && options.length === 0;
+    const remote = path.join(base, 'widget.git');
+    if (isUsual) fs.cpSync((this.usualRemote ??= this.bare()), remote, { recursive: true });
+    else fs.renameSync(this.bare(files, ...options), remote);
     this.run(base, 'clone', '-q', 'widget.git', 'widget');
-    return { base, remote: path.join(base, 'widget.git'), repo: path.join(base, 'widget') };
+    return { base, remote, repo: path.join(base, 'widget') };
   }
 
   /** The oracle: commit, branch, dirty and default branch, by git's own word. */
