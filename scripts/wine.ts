@@ -43,6 +43,8 @@ script(async () => {
   const work = scratch('wine');
   run('tar', ['-xzf', windowsNodeArchive(), '-C', work, 'package/bin/node.exe']);
   if (!onPath('wine')) installDebianPackages(['wine', 'wine64']);
+  // The layouts come before the build, which loads TypeScript and so makes each start of git slower.
+  const layouts = recordLayouts(work);
   const compiled = compileTests('wine');
   const dist = path.join(compiled, 'dist');
   await build({ dist });
@@ -53,7 +55,7 @@ script(async () => {
     WINEPREFIX: path.join(work, 'prefix'),
     WINEDEBUG: '-all',
     WINEDLLOVERRIDES: 'mscoree,mshtml=',
-    RUN_CONTEXT_TEST: JSON.stringify({ layouts: recordLayouts(work), dist: onDriveZ(dist) }),
+    RUN_CONTEXT_TEST: JSON.stringify({ layouts, dist: onDriveZ(dist) }),
   };
   const deadline = Date.now() + DEADLINE_MS;
   // Node under Wine is reported to fail on pipes, so it gets no input and a file for output.

@@ -6,17 +6,14 @@ import { transformSync } from 'esbuild';
 import { PROJECT } from '../../scripts/lib/tools';
 
 const loadWithTsx = require.extensions['.ts'];
-const AS_COMMONJS = {
-  loader: 'ts',
-  format: 'cjs',
-  target: 'node20',
-  sourcemap: 'inline',
-  supported: { 'dynamic-import': false },
-};
+const AS_COMMONJS = { loader: 'ts', format: 'cjs', target: 'node20', sourcemap: 'inline' };
 
 require.extensions['.ts'] = (module, file) => {
   if (!file.startsWith(path.join(PROJECT, 'src'))) return loadWithTsx(module, file);
   const source = fs.readFileSync(file, 'utf8');
-  if (!process.env.NODE_V8_COVERAGE && !source.includes("import('.")) return loadWithTsx(module, file);
-  return module._compile(transformSync(source, { ...AS_COMMONJS, sourcefile: file }).code, file);
+  const importsSource = source.includes("import('.");
+  if (!process.env.NODE_V8_COVERAGE && !importsSource) return loadWithTsx(module, file);
+  // The cipher is left to Node's own `import()`, since it is several times slower as CommonJS.
+  const options = { ...AS_COMMONJS, sourcefile: file, supported: { 'dynamic-import': !importsSource } };
+  return module._compile(transformSync(source, options).code, file);
 };
