@@ -14,6 +14,7 @@ import { eventually } from './wait';
 export const tidy = (text) => text.replace(/[ \u00a0\n\t]+/g, ' ').trim();
 /** How long one try at an action may take, before it counts as dropped and is made again. */
 const ONE_TRY = { timeout: 5000 };
+const itemId = (name) => `run-context.run-context.runContext.${name}`;
 const THEMES = {
   light: ['Light Modern', 'vscode-light'],
   dark: ['Dark Modern', 'vscode-dark'],
@@ -129,12 +130,12 @@ export class Workbench {
   }
 
   item(name) {
-    return this.page.locator(`[id="run-context.run-context.runContext.${name}"]`);
+    return this.page.locator(`[id="${itemId(name)}"]`);
   }
 
-  /** Null when the item is hidden. */
+  /** Null when the item is hidden. Waits ask for it again and again, and a locator would cost several times as much. */
   async itemText(name) {
-    const [text] = await this.item(name).allInnerTexts();
+    const text = await this.page.evaluate(`document.getElementById('${itemId(name)}')?.innerText`);
     return text === undefined ? null : tidy(text);
   }
 
