@@ -69,7 +69,8 @@ function filesIn(folder, slow = []) {
 /** A bare `npm test` leaves these out, to stay under six minutes. Naming the lane or asking for coverage runs them. */
 const SLOW_CORE = named(
   'test/git',
-  'undo-accidents safety-schedule destination-bucket rescue-property safety-background',
+  `undo-accidents safety-schedule destination-bucket undo-losses safety-keeping rescue-property
+  safety-way-back restore-handover undo-property safety-background`,
 );
 const MAIN_JOB = 'test/ui/main-job.test.ts';
 /** Between them, these run each git command that the product has. */
