@@ -145,7 +145,7 @@ describe('the status bar', () => {
 
       await bench.openFile('own.txt');
       bench.configure({ 'runContext.temporaryPaths': ['~/gadget'] });
-      await becomes(() => bench.itemText('environment'), /^Temporary · \d at risk$/);
+      await becomes(() => bench.itemText('environment'), 'Temporary · 3 at risk');
       await bench.item('environment').click();
       await becomes(() => bench.panelText(), /Files in gadget are lost.*widget ✓ kept.*gadget ✗ lost/);
     },

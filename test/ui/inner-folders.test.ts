@@ -99,7 +99,7 @@ describe('a folder inside the project', () => {
 
       await clearNotices(bench);
       await save(bench, 'file.txt');
-      await showsCount(bench, 3);
+      await becomes(() => bench.itemText('environment'), 'Sandbox · 3 at risk');
       await eventually(async () => assert.equal(await bench.notification('Files saved in').count(), 0));
 
       await bench.showOnly('Ephemeral Mode');

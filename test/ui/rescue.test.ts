@@ -70,10 +70,13 @@ describe('a rescue in the editor', () => {
       await bench.webview().locator('input[type=file]').setInputFiles(file);
       await bench.answer('Restore 1 commit, 2 files and 3 unsaved editors on main?', 'Restore');
       await becomes(() => unsavedTabs(bench), ['Untitled-1', 'a.ipynb', 'file.txt']);
-      for (const [name, text] of Object.entries({ 'file.txt': 'unsaved unpushed', 'a.ipynb': '#typed' }))
+      for (const [name, line, text] of [
+        ['file.txt', '.view-line:visible', 'unsaved unpushed'],
+        ['a.ipynb', '.notebookOverlay .view-line:visible', '#typed'],
+      ])
         await bench.clickUntil(
           bench.page.locator(`.tab[data-resource-name="${name}"]`),
-          bench.page.locator('.view-line:visible', { hasText: text }),
+          bench.page.locator(line, { hasText: text }),
         );
       assert.deepEqual(stateOf(fresh.repo), stateOf(repo));
     },
