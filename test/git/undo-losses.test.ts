@@ -6,7 +6,7 @@ import path from 'node:path';
 import { parseMoment } from '../../src/safety/history/moment';
 import { freshLoss } from '../../src/safety/history/unrestored';
 import { cliInProcess } from '../support/cli';
-import { write } from '../support/environment';
+import { inUtc, write } from '../support/environment';
 import { posixOnly } from '../support/gates';
 import { git } from '../support/git';
 import { database } from '../support/laptop';
@@ -404,21 +404,23 @@ describe('one file from a copy', () => {
     assert.deepEqual((await json('restore', '--only', 'file.txt')).restored, ['file.txt']);
   });
 
-  it('is found by times as people type them', () => {
+  it('is found by times as people type them', async () => {
     const now = Date.parse('2027-01-05T10:00:30Z');
     const read = (text) => new Date(parseMoment(text, now) ?? 0).toISOString().slice(5, 19);
     assert.deepEqual(
-      [
-        '20m',
-        ' 1h 30min ago',
-        '2 Days',
-        '9:15',
-        '10:00',
-        '23:00:05',
-        '2027-01-04T08:00z',
-        '',
-        '20 parsecs',
-      ].map(read),
+      await inUtc(() =>
+        [
+          '20m',
+          ' 1h 30min ago',
+          '2 Days',
+          '9:15',
+          '10:00',
+          '23:00:05',
+          '2027-01-04T08:00z',
+          '',
+          '20 parsecs',
+        ].map(read),
+      ),
       [
         ...[
           '01-05T09:40:30',

@@ -5,6 +5,12 @@ import path from 'node:path';
 /** What programs need in order to start. Nothing else of this machine's environment reaches a test. */
 const KEPT = /^(PATH|PATHEXT|SYSTEMROOT|WINDIR|COMSPEC|NODE_V8_COVERAGE|WINE\w+)$/i;
 
+/**
+ * The product groups and words times by the local day, so tests run in a zone where midnight is at least six hours
+ * away. A test of a fixed moment uses `inUtc`.
+ */
+const DAYTIME_ZONE = new Date().getUTCHours() < 12 ? 'Etc/GMT-6' : 'Etc/GMT+6';
+
 export function builtEnvironment(home, temp) {
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => KEPT.test(name))),
@@ -14,7 +20,7 @@ export function builtEnvironment(home, temp) {
     TEMP: temp,
     TMP: temp,
     LANG: 'C.UTF-8',
-    TZ: 'UTC',
+    TZ: DAYTIME_ZONE,
     GIT_CONFIG_NOSYSTEM: '1',
     // Otherwise VS Code asks a login shell for this machine's variables.
     VSCODE_CLI: '1',
@@ -59,6 +65,8 @@ export async function withVariables(variables, action) {
     apply(before);
   }
 }
+
+export const inUtc = (action) => withVariables({ TZ: 'UTC' }, action);
 
 /** Root may read and write anything, so permission tests run as nobody. */
 export async function asOrdinaryUser(action) {

@@ -8,6 +8,8 @@ import { declareKept, isCopied, uiTest } from '../support/ui';
 import { becomes, eventually } from '../support/wait';
 import { tidy } from '../support/workbench';
 
+/** In UTC a time is followed by its zone, and so needs the most room. */
+const LONGEST_TIMES = { TZ: 'UTC' };
 const ALL_LOST = Array(3).fill('lost lost lost');
 /** The environment item, the headline, and the grid by rows: its head, then workspace, home and temp. */
 const EXPECTED = {
@@ -170,6 +172,7 @@ describe('the sidebar at its default sizes', () => {
       [`shows all that matters on a ${name}, and cuts nothing`, ...Object.keys(also)].join('; '),
       PLACES[name],
       async (bench, { repo, query }) => {
+        Object.assign(bench.machine.env, LONGEST_TIMES);
         write(repo, { new: '' });
         await bench.open(query);
         await bench.openSidebar();
@@ -187,7 +190,7 @@ describe('the sidebar at its default sizes', () => {
     'has room for two reasons, a marked folder and safety copies',
     PLACES.sandbox,
     async (bench, { repo, query }) => {
-      bench.machine.env.OX_EPHEMERAL = '1';
+      Object.assign(bench.machine.env, LONGEST_TIMES, { OX_EPHEMERAL: '1' });
       declareKept(bench, { to: '~/persist' });
       write(repo, { 'data/results.csv': '', new: '' });
       await bench.open(query, { settings: { 'runContext.persistentPaths': ['~/widget/data'] } });
@@ -218,7 +221,7 @@ describe('the sidebar at its default sizes', () => {
         /^Persistent disk: no.*,Browser: .*,Lifetime: /,
       );
       await becomes(() => bench.tooltipText('environment'), /OX_EPHEMERAL.*CLAUDE_CODE_REMOTE/);
-      await bench.clickInPanel('Show Safety Copies', bench.pane('History').getByText('Today'));
+      await bench.clickInPanel('Show Safety Copies', bench.pane('History').getByText(/^(Today|Yesterday)$/));
     },
   );
 });

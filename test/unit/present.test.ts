@@ -9,8 +9,9 @@ import { panelHtml } from '../../src/present/panel';
 import { jsonReport, markdownReport } from '../../src/present/report';
 import { DEFAULT_FORMAT, repositoryItem } from '../../src/present/repository-item';
 import { gapLabel } from '../../src/present/history';
-import { timeLeft } from '../../src/present/words';
+import { localTime, timeLeft } from '../../src/present/words';
 import { withoutLinks } from '../../src/system/text';
+import { inUtc, withVariables } from '../support/environment';
 import { LAYER, NOW, mount, placeOf, sceneOf, snapshotOf } from '../support/facts';
 
 const EXTRAS = { versions: { extension: '1.2.3', editor: 'Code 1.99' } };
@@ -121,8 +122,8 @@ describe('the environment item', () => {
     ['$(cloud-download) work to restore', {}, { history: { waiting: 2 } }],
   ];
   for (const [text, row, shown] of ROWS) {
-    it(text ?? `is hidden for ${JSON.stringify(row)}`, () => {
-      const item = environmentItem(sceneOf(row, shown));
+    it(text ?? `is hidden for ${JSON.stringify(row)}`, async () => {
+      const item = await inUtc(() => environmentItem(sceneOf(row, shown)));
       assert.equal(item ? [item.text, item.colour ?? []].flat().join(' ') : undefined, text);
     });
   }
@@ -134,6 +135,18 @@ describe('the environment item', () => {
     assert.match(
       panelHtml(sceneOf(SANDBOX, locked), '', ''),
       /role="button" href="command:runContext.enterKey"/,
+    );
+  });
+
+  it('names a time by the local day, and names the zone only where it is UTC', async () => {
+    const times = () =>
+      [-32, -8, 0, 12, 18].map((hours) => localTime(NOW + hours * 3_600_000, NOW)).join(', ');
+    assert.deepEqual(
+      [await inUtc(times), await withVariables({ TZ: 'Asia/Tokyo' }, times)],
+      [
+        '2027-01-13 23:00 UTC, yesterday 23:00 UTC, today 07:00 UTC, today 19:00 UTC, tomorrow 01:00 UTC',
+        'yesterday 08:00, today 08:00, today 16:00, tomorrow 04:00, tomorrow 10:00',
+      ],
     );
   });
 
