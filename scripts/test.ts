@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { runHostSuite } from '../test/support/host-launcher';
 import { builtInsFolder } from './lib/code-server';
+import { oldGitRuns } from './lib/old-git-tests';
 import { MACHINE_ENV, PINS, PROJECT, codeServer, condaProgram, currentGit } from './lib/tools';
 import {
   age,
@@ -73,13 +74,6 @@ const SLOW_CORE = named(
   safety-way-back restore-handover undo-property safety-background`,
 );
 const MAIN_JOB = 'test/ui/main-job.test.ts';
-/** Between them, these run each git command that the product has. */
-const WITH_OLD_GIT = named(
-  'test/git',
-  'at-risk at-risk-history rescue rescue-edges restore-used safety-copies undo-steps destination-git-host',
-);
-/** These tests in those files run no git command or option that the others do not. */
-const REPEATS_WITH_OLD_GIT = 'the cost of a copy|with 12 checkouts|a database and its log|own changes';
 
 /** The UI lane leaves out the other built-in extensions, whose language servers would start in each of its windows. */
 const UI_BUILT_INS = ['git', 'git-base', 'ipynb', 'media-preview', 'theme-defaults', 'theme-seti'];
@@ -96,10 +90,7 @@ const LANES = {
     inParallel(filesIn('test/stress', named('test/stress', 'restore-killed destination-failing-servers'))),
   'old-git'() {
     if (!hasConda()) return notRun('it needs micromamba on PATH.');
-    // It takes one core, since CI runs it beside the core lane.
-    mocha([...WITH_OLD_GIT, '--invert', '--grep', REPEATS_WITH_OLD_GIT], {
-      productGit: condaProgram('git', PINS.oldestGit),
-    });
+    for (const args of oldGitRuns()) mocha(args, { productGit: condaProgram('git', PINS.oldestGit) });
   },
   'old-editor'() {
     if (hasConda()) return runHostSuite({ codeServer: condaProgram('code-server', PINS.oldestCodeServer) });

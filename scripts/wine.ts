@@ -10,6 +10,8 @@ import { PROJECT, installDebianPackages, onPath, run, script } from './lib/tools
 import { windowsNodeArchive } from './lib/windows-node';
 
 const DEADLINE_MS = 10 * 60_000;
+/** These property tests judge the made-up facts of a Linux machine, and ask the real system nothing. */
+const SAME_ON_ANY_SYSTEM = '^the.(surfaces.of.any.place|invariants,)';
 const onDriveZ = (file) => `Z:${file.replaceAll('/', '\\')}`;
 
 /** There is no Windows git here, so Linux git builds the layouts and its answers are recorded. */
@@ -75,6 +77,7 @@ script(async () => {
       ...['--no-config', '--require', './test/support/setup.js', '--timeout', '120000'],
       'test/wine',
       'test/unit',
+      ...['--invert', '--grep', SAME_ON_ANY_SYSTEM],
       '-R',
       'json',
       '-O',

@@ -39,9 +39,10 @@ export function installExtension(program, profile, vsix, env) {
 /** A folder for `--builtin-extensions-dir`, with only these built-in extensions of conda-forge's code-server. */
 export function builtInsFolder(program, names) {
   const all = path.join(program, '../../share/code-server/lib/vscode/extensions');
-  const folder = path.join(CACHE, 'built-ins');
-  fs.rmSync(folder, { recursive: true, force: true });
-  fs.mkdirSync(folder);
+  // A made-up machine sees the cache, and not the temp folder.
+  const folder = fs.mkdtempSync(path.join(CACHE, 'built-ins-'));
+  fs.chmodSync(folder, 0o755);
+  process.once('exit', () => fs.rmSync(folder, { recursive: true }));
   for (const name of names) fs.symlinkSync(path.join(all, name), path.join(folder, name));
   return folder;
 }

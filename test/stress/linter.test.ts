@@ -1,9 +1,12 @@
 // The linter keeps imports running one way, and processes in one file.
 import assert from 'node:assert/strict';
 import { ESLint } from 'eslint';
+import typescript from 'typescript-eslint';
 import { PROJECT } from '../../scripts/lib/tools';
 
 describe('the linter', () => {
+  // These rules need no types, which take most of the linter's time to load.
+  const linter = new ESLint({ cwd: PROJECT, overrideConfig: typescript.configs.disableTypeChecked });
   const REFUSED = [
     ['src/editor/api.ts', "export { spawn } from 'child_process';"],
     ['src/extension.ts', "export { spawn } from 'node:child_process';"],
@@ -14,7 +17,7 @@ describe('the linter', () => {
   ];
   it('refuses a circle of imports, unless one of them is of types alone', async () => {
     const circles = async (code) => {
-      const [{ messages }] = await new ESLint({ cwd: PROJECT }).lintText(code, {
+      const [{ messages }] = await linter.lintText(code, {
         filePath: 'src/system/fault.ts',
       });
       return messages.filter(({ ruleId }) => ruleId === 'import-x/no-cycle').length;
@@ -25,7 +28,7 @@ describe('the linter', () => {
 
   for (const [filePath, code] of REFUSED) {
     it(`refuses ${code} in ${filePath}`, async () => {
-      const [{ messages }] = await new ESLint({ cwd: PROJECT }).lintText(code, { filePath });
+      const [{ messages }] = await linter.lintText(code, { filePath });
       assert.match(messages.map(({ ruleId }) => ruleId).join(), /no-restricted-(imports|syntax)/);
     });
   }

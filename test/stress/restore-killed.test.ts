@@ -66,43 +66,46 @@ const GOING_ON = {
   commits: (into) => git.commit(into, 'own commit', OWN),
 };
 
-describe('a restore that is killed', function () {
+function copyOf(folder) {
+  const copy = scratch();
+  fs.cpSync(folder, copy, { recursive: true });
+  return copy;
+}
+
+describe('a restore that is killed after any of its gits', function () {
   this.timeout(600_000);
-  const TARGETS = { 'a clone': freshTarget, 'a missing folder': () => path.join(scratch(), 'new') };
 
-  for (const [name, makeTarget] of Object.entries(TARGETS)) {
-    withSignals(`after any of its gits can be run again to its end, into ${name}`, async () => {
-      const { repo, remote, file } = await work('topic');
-      for (const { into, step } of killedAtEachStep(file, () => makeTarget(remote))) {
-        await core.restore(file, { into });
-        assert.deepEqual(stateOf(into), stateOf(repo), step);
-      }
-    });
-  }
+  withSignals('can be run again to its end, into a missing folder', async () => {
+    const { repo, file } = await work('topic');
+    for (const { into, step } of killedAtEachStep(file, () => path.join(scratch(), 'new'))) {
+      await core.restore(file, { into });
+      assert.deepEqual(stateOf(into), stateOf(repo), step);
+    }
+  });
 
-  for (const branch of ['topic', 'main']) {
+  for (const [turn, branch] of ['topic', 'main'].entries()) {
     withSignals(
-      `loses neither side when the user then edits, stages or commits, with work on ${branch}`,
+      `can be run again, and loses neither side when the user first edits, stages or commits, with work on ${branch}`,
       async () => {
         const { repo, remote, file } = await work(branch);
         const [untouched, finished] = [stateOf(freshTarget(remote)), stateOf(repo)];
         const newer = (await rescueOf(write(repo, { 'file.txt': 'newer' }))).output;
+        const rescues = [
+          [file, 'edit'],
+          [newer, 'newer'],
+        ];
         let halfDone = 0;
         for (const { into: killed, step } of killedAtEachStep(file, () => freshTarget(remote))) {
           // A restore that has put all in place is finished, and what the user then overwrites is an ordinary edit.
           if (readJournal(killed)?.isDone ?? true) {
             const state = stateOf(killed);
             assert.deepEqual(state, state.stashes.length > 1 ? finished : untouched, step);
-            continue;
-          }
-          halfDone++;
-          for (const [action, goOn] of Object.entries(GOING_ON)) {
-            for (const [again, edit] of [
-              [file, 'edit'],
-              [newer, 'newer'],
-            ]) {
-              const into = scratch();
-              fs.cpSync(killed, into, { recursive: true });
+          } else {
+            halfDone++;
+            for (const [index, [action, goOn]] of Object.entries(GOING_ON).entries()) {
+              // The two branches take turns, so that each action meets both rescues at each step.
+              const [again, edit] = rescues[(turn + halfDone + index) % 2];
+              const into = copyOf(killed);
               goOn(into);
               await core.restore(again, { into });
               const texts = textsIn(into);
@@ -115,6 +118,8 @@ describe('a restore that is killed', function () {
               assert.equal(unfinishedRestore(into), null);
             }
           }
+          await core.restore(file, { into: killed });
+          assert.deepEqual(stateOf(killed), finished, step);
         }
         assert.ok(halfDone >= 5);
       },
