@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { minio, rclone } from '../../scripts/lib/tools';
+import { INLINE_BYTES } from '../../src/safety/copying/copier';
 import { bucketVariables } from '../../src/safety/destinations/bucket-settings';
 import { Key } from '../../src/safety/store/key';
 import { bucketSuite, policyFor, rcloneAt } from '../support/bucket-suite';
@@ -172,7 +173,7 @@ describe('through rclone', () => {
     'a store that says only that it is full gets the edits, and then says which file stays out',
     async () => {
       const refuseLarge = `[ "$2" = --no-traverse ] && [ -n "$(find "$5" -size +500k)" ] && { echo 'storageQuotaExceeded' >&2; exit 1; }`;
-      for (const size of [2e6, 40e6]) {
+      for (const size of [2e6, INLINE_BYTES.once + 1e6]) {
         const { repo, copy, next } = inSandbox({}, await toBucket(scripted(refuseLarge)));
         writeSettled(repo, { 'model.bin': randomBytes(size) });
         assert.match((await copy()).warnings.join(), /model\.bin does not fit into the room/);

@@ -46,12 +46,24 @@ async function checkNothingPrivateShows(bench) {
   assert.doesNotMatch(readLog(), new RegExp(TOKEN, 'i'));
 }
 
+/** The second change is in the user's own list of ignored files, which no watcher reports. */
+async function followsEditsAboveTheFolder(bench, repo) {
+  await shows(bench, /^widget · main ·/);
+  write(repo, { 'extra.txt': '' });
+  await shows(bench, /main\*/);
+  write(bench.machine.outside('/home/dev/.config/git'), { ignore: 'extra.txt\n' });
+  await bench.command('Run Context: Refresh');
+  await shows(bench, /main ·/);
+}
+
 describe('the status bar', () => {
   uiTest(
-    'shows a branch as it is typed, copies from the tooltip, and gives away nothing private',
+    'follows edits above an open sub-folder, shows a branch as it is typed, copies from the tooltip, and gives away nothing private',
     PLACES.laptop,
     async (bench, { repo, query }) => {
-      await bench.open(query, { settings: { 'runContext.persistentPaths': ['home/dev/private'] } });
+      const settings = { 'runContext.persistentPaths': ['home/dev/private'] };
+      await bench.open({ folder: `${query.folder}/src` }, { settings });
+      await followsEditsAboveTheFolder(bench, repo);
       await checkNothingPrivateShows(bench);
       for (const name of ['$(alert)', '__a__/`x`<b>y|#1&amp;](z)']) {
         git.run(repo, 'switch', '-qc', name);
@@ -68,20 +80,6 @@ describe('the status bar', () => {
       await becomes(() => bench.clipboard(), git.run(repo, 'rev-parse', 'HEAD'));
       bench.configure({ 'runContext.statusBar.format': 'in ${name}' });
       await shows(bench, 'in widget');
-    },
-  );
-
-  uiTest(
-    'follows edits above an open sub-folder, and on Refresh those that no watcher reports',
-    PLACES.laptop,
-    async (bench, { repo }) => {
-      await bench.open({ folder: bench.machine.inside('/home/dev/widget/src') });
-      await shows(bench, /^widget · main ·/);
-      write(repo, { 'extra.txt': '' });
-      await shows(bench, /main\*/);
-      write(bench.machine.outside('/home/dev/.config/git'), { ignore: 'extra.txt\n' });
-      await bench.command('Run Context: Refresh');
-      await shows(bench, /main ·/);
     },
   );
 

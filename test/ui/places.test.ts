@@ -8,8 +8,6 @@ import { declareKept, isCopied, uiTest } from '../support/ui';
 import { becomes, eventually } from '../support/wait';
 import { tidy } from '../support/workbench';
 
-/** In UTC a time is followed by its zone, and so needs the most room. */
-const LONGEST_TIMES = { TZ: 'UTC' };
 const ALL_LOST = Array(3).fill('lost lost lost');
 /** The environment item, the headline, and the grid by rows: its head, then workspace, home and temp. */
 const EXPECTED = {
@@ -140,6 +138,36 @@ async function fitsEachTheme(bench) {
   }
 }
 
+async function hasRoomForMore(bench, repo) {
+  write(repo, { 'data/results.csv': '' });
+  bench.configure({ 'runContext.ephemeral': true, 'runContext.persistentPaths': ['~/widget/data'] });
+  declareKept(bench, { to: '~/persist' });
+  await isCopied(bench);
+  await bench.panel().getByText('Show Safety Copies').waitFor();
+  const grid = [
+    'Session end New session Delete',
+    'lost lost lost',
+    'data kept kept kept',
+    ...ALL_LOST.slice(1),
+  ];
+  await eventually(() =>
+    checkPanel(bench, 'Files here are lost when the session ends, except in data.', grid),
+  );
+  // The reasons stand above the button, which is in sight.
+  assert.match(
+    await bench.panelText(),
+    /CLAUDE_CODE_REMOTE.*runContext\.ephemeral.*Session end.*Show Safety Copies/,
+  );
+  assert.equal(await bench.panel().evaluate((body) => body.ownerDocument.defaultView.scrollY), 0);
+  await eventually(() => checkSidebar(bench));
+  const count = bench.pane('At Risk').getByText(/^2 not pushed\. Copied/);
+  const [pane, box] = [await bench.pane('At Risk').boundingBox(), await count.boundingBox()];
+  assert.ok(box.y + box.height <= pane.y + pane.height);
+  assert.match((await bench.rows('Capabilities')).join(), /^Persistent disk: no.*,Browser: .*,Lifetime: /);
+  await becomes(() => bench.tooltipText('environment'), /CLAUDE_CODE_REMOTE.*runContext\.ephemeral/);
+  await bench.clickInPanel('Show Safety Copies', bench.pane('History').getByText(/^(Today|Yesterday)$/));
+}
+
 async function warnsOfDeadlines(bench, repo) {
   write(repo, Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`new${index}`, ''])));
   bench.configure({ 'runContext.ephemeral': true, 'runContext.name': 'Workspaces' });
@@ -161,7 +189,10 @@ const ALSO = {
     'has an extension page that works offline': hasOfflinePage,
   },
   ci: { 'names the branch and the limits of the job': describesTheJob },
-  sandbox: { 'fits in each theme': fitsEachTheme },
+  sandbox: {
+    'fits in each theme': fitsEachTheme,
+    'has room for two reasons, a marked folder and safety copies': hasRoomForMore,
+  },
   slurm: { 'warns once of each deadline, with an item that stays narrow and turns red': warnsOfDeadlines },
 };
 
@@ -172,7 +203,8 @@ describe('the sidebar at its default sizes', () => {
       [`shows all that matters on a ${name}, and cuts nothing`, ...Object.keys(also)].join('; '),
       PLACES[name],
       async (bench, { repo, query }) => {
-        Object.assign(bench.machine.env, LONGEST_TIMES);
+        // In UTC a time is followed by its zone, and so needs the most room.
+        bench.machine.env.TZ = 'UTC';
         write(repo, { new: '' });
         await bench.open(query);
         await bench.openSidebar();
@@ -185,43 +217,4 @@ describe('the sidebar at its default sizes', () => {
       },
     );
   }
-
-  uiTest(
-    'has room for two reasons, a marked folder and safety copies',
-    PLACES.sandbox,
-    async (bench, { repo, query }) => {
-      Object.assign(bench.machine.env, LONGEST_TIMES, { OX_EPHEMERAL: '1' });
-      declareKept(bench, { to: '~/persist' });
-      write(repo, { 'data/results.csv': '', new: '' });
-      await bench.open(query, { settings: { 'runContext.persistentPaths': ['~/widget/data'] } });
-      await bench.openSidebar();
-      await isCopied(bench);
-      await bench.panel().getByText('Show Safety Copies').waitFor();
-      const grid = [
-        'Session end New session Delete',
-        'lost lost lost',
-        'data kept kept kept',
-        ...ALL_LOST.slice(1),
-      ];
-      await eventually(() =>
-        checkPanel(bench, 'Files here are lost when the session ends, except in data.', grid),
-      );
-      // The reasons stand above the button, which is in sight.
-      assert.match(
-        await bench.panelText(),
-        /OX_EPHEMERAL.*CLAUDE_CODE_REMOTE.*Session end.*Show Safety Copies/,
-      );
-      assert.equal(await bench.panel().evaluate((body) => body.ownerDocument.defaultView.scrollY), 0);
-      await eventually(() => checkSidebar(bench));
-      const count = bench.pane('At Risk').getByText(/^2 not pushed\. Copied/);
-      const [pane, box] = [await bench.pane('At Risk').boundingBox(), await count.boundingBox()];
-      assert.ok(box.y + box.height <= pane.y + pane.height);
-      assert.match(
-        (await bench.rows('Capabilities')).join(),
-        /^Persistent disk: no.*,Browser: .*,Lifetime: /,
-      );
-      await becomes(() => bench.tooltipText('environment'), /OX_EPHEMERAL.*CLAUDE_CODE_REMOTE/);
-      await bench.clickInPanel('Show Safety Copies', bench.pane('History').getByText(/^(Today|Yesterday)$/));
-    },
-  );
 });

@@ -20,6 +20,31 @@ async function saveAs(bench, file) {
   await bench.enterPath(file);
 }
 
+async function asksAboutATemporaryFolder(bench, repo) {
+  write(repo, { '.env': 'KEY=1\n' });
+  bench.configure({ 'runContext.ephemeral': true });
+  await showsCount(bench, 1);
+  await bench.command(RESCUE);
+  await bench.quickPickRows().getByText('.env').waitFor();
+  await bench.page.keyboard.press('ArrowDown');
+  await bench.page.keyboard.press('Enter');
+  await bench.pick('Save to a File…');
+  await bench.enterPath('/home/dev/out/r.tar.gz');
+  await bench.pressInFileDialog('OK', { asking: 'create it?' });
+  await bench.page
+    .locator('.monaco-dialog-box')
+    .getByRole('button', { name: 'Download to My Computer' })
+    .waitFor();
+  await bench.answer('is itself temporary', 'Save Anyway');
+  await bench.press(/Saved as.*Left behind: \.env/, 'Show Warnings');
+  await bench.page.locator('.view-line', { hasText: '.env is ignored' }).waitFor();
+  assert.deepEqual(
+    [fs.readdirSync(bench.machine.outside('/home/dev/out')), await unsavedTabs(bench)],
+    [['r.tar.gz'], []],
+  );
+  await showsCount(bench, 1);
+}
+
 describe('a rescue in the editor', () => {
   uiTest(
     'downloads with the pop-up blocker on, and comes back in a fresh clone with each kind of unsaved editor',
@@ -83,35 +108,7 @@ describe('a rescue in the editor', () => {
   );
 
   uiTest(
-    'asks about a temporary folder, makes a new one, and names what stayed behind',
-    PLACES.sandbox,
-    async (bench, { repo, query }) => {
-      write(repo, { '.env': 'KEY=1\n', 'new.txt': 'new\n' });
-      await bench.open(query);
-      await bench.command(RESCUE);
-      await bench.quickPickRows().getByText('.env').waitFor();
-      await bench.page.keyboard.press('ArrowDown');
-      await bench.page.keyboard.press('Enter');
-      await bench.pick('Save to a File…');
-      await bench.enterPath('/home/dev/out/r.tar.gz');
-      await bench.pressInFileDialog('OK', { asking: 'create it?' });
-      await bench.page
-        .locator('.monaco-dialog-box')
-        .getByRole('button', { name: 'Download to My Computer' })
-        .waitFor();
-      await bench.answer('is itself temporary', 'Save Anyway');
-      await bench.press(/Saved as.*Left behind: \.env/, 'Show Warnings');
-      await bench.page.locator('.view-line', { hasText: '.env is ignored' }).waitFor();
-      assert.deepEqual(
-        [fs.readdirSync(bench.machine.outside('/home/dev/out')), await unsavedTabs(bench)],
-        [['r.tar.gz'], []],
-      );
-      await showsCount(bench, 1);
-    },
-  );
-
-  uiTest(
-    'says when there is no work and when a folder may not last, and is written whole through "Show Local"',
+    'says when there is no work, when a folder may not last and what stayed behind, and is written whole through "Show Local"',
     PLACES.laptop,
     async (bench, { repo, query }) => {
       await bench.open(query);
@@ -137,6 +134,9 @@ describe('a rescue in the editor', () => {
       );
       const file = path.join(write(bench.machine.base, { 'r.tar.gz': Buffer.from(bytes) }), 'r.tar.gz');
       assert.equal(unpack(file).read('repositories/1/files/new.txt'), 'new\n');
+
+      await clearNotices(bench);
+      await asksAboutATemporaryFolder(bench, repo);
     },
   );
 
