@@ -12,16 +12,21 @@ import { bareRepositoryIn, copiesIn } from './safety';
 import { BucketServer } from './servers';
 import { becomes, eventually } from './wait';
 
+/** A sender reads each record that it does not know, and a read of a pipe lasts until the pipe is closed. */
+export function unreadableRecordIn(seriesFolder) {
+  const pipe = path.join(seriesFolder, '20200101T000000000Z-1-00000000.copy');
+  execFileSync('mkfifo', [pipe]);
+  return pipe;
+}
+
 /**
  * Each gives `to`, the variables that reach it, and `hang`, which resolves to the function that lets it go on.
  * `kept` is a folder that lasts, and `seenAs` is what the copier's machine calls it.
  */
 export const HANGING = {
   'a folder'(kept, seenAs = kept) {
-    // A sender reads each record that it does not know, and a read of a pipe lasts until the pipe is closed.
     const hang = async (edit) => {
-      const pipe = path.join(path.dirname(copiesIn(kept)[0]), '20200101T000000000Z-1-00000000.copy');
-      execFileSync('mkfifo', [pipe]);
+      const pipe = unreadableRecordIn(path.dirname(copiesIn(kept)[0]));
       edit();
       const writer = await eventually(() =>
         fs.openSync(pipe, fs.constants.O_WRONLY | fs.constants.O_NONBLOCK),

@@ -20,6 +20,8 @@ const LOOK_AROUND_MS = 500;
 /** A folder that is being cloned again is gone, or looks like another project, for a moment. */
 const GRACE_MS = 5000;
 const FIRST_COPIES_AT_ONCE = 4;
+/** The watches begin after this long, even if the destination has not yet taken the first copies. */
+const FIRST_SENDS_MS = 3000;
 const WAIT_MS = 25;
 const STOP_REQUEST = 'stop';
 const LAST_WORDS = 'stopped.json';
@@ -125,10 +127,16 @@ class BackgroundCopier {
   private async takeUpWorktrees(): Promise<void> {
     const roots = this.worktrees.filter((path) => this.needsCopier(path));
     const requests = roots.map((root) => this.requestFor(root));
+    if (requests.length === 0) return;
+    const sends: Promise<unknown>[] = [];
     // The watcher that follows meets the same failure, and reports it.
-    const copy = (request: WatchRequest) =>
-      copyBeforeWatching(request, this.request.signal).catch(() => undefined);
-    await pMap(requests, copy, { concurrency: FIRST_COPIES_AT_ONCE });
+    const ignore = () => undefined;
+    const copy = async (request: WatchRequest) => {
+      const { sending } = await copyBeforeWatching(request, this.request.signal);
+      if (sending) sends.push(sending.catch(ignore));
+    };
+    await pMap(requests, copy, { concurrency: FIRST_COPIES_AT_ONCE, stopOnError: false }).catch(ignore);
+    await Promise.race([Promise.all(sends), sleep(FIRST_SENDS_MS, undefined, { ref: false })]);
     await Promise.all(
       requests.filter(({ root }) => this.needsCopier(root)).map((request) => this.watch(request)),
     );

@@ -35,19 +35,24 @@ function hadAnotherDestination({ identity }: CheckoutCopies, { where }: Destinat
   return earlier !== undefined && earlier.where !== where;
 }
 
-/** Copies the work that a checkout has before it is watched. A destination that can be slow is left to the watcher. */
-export async function copyBeforeWatching(request: WatchRequest, signal: AbortSignal): Promise<void> {
+/**
+ * Adds the work that a checkout has before it is watched to the local history, and begins to send it where the
+ * destination is quick. Any destination can hang, so the caller decides how long to wait for `sending`.
+ */
+export async function copyBeforeWatching(
+  request: WatchRequest,
+  signal: AbortSignal,
+): Promise<{ sending?: Promise<void> }> {
   const { root, address, flags, role, onOutcome } = request;
   const options = await request.probe(signal);
   const copies = await CheckoutCopies.open(root, address, () => options);
   const copier = new Copier(copies, role === 'background');
   const inputs = { ...flags, followsAnother: hadAnotherDestination(copies, address) };
-  if (copier.sendsAtOnce) {
-    const outcome = await copier.copySoon(inputs, true);
-    onOutcome?.(outcome, copier);
-  } else {
-    await copier.capture(inputs, { inlineBytes: INLINE_BYTES.whileWatching });
-  }
+  const inlineBytes = INLINE_BYTES.whileWatching;
+  const captured = await copier.capture(inputs, { inlineBytes });
+  if (!copier.sendsAtOnce) return {};
+  const sent = copier.send(inputs, { inlineBytes, isUrgent: true }, captured);
+  return { sending: sent.then((result) => onOutcome?.(copier.outcomeOf(captured, result), copier)) };
 }
 
 export class WatchedCheckout {

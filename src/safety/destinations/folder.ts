@@ -44,11 +44,16 @@ const FAILURES: Record<string, typeof Error> = {
 /** Other programs need the disk too, so this much of it is left free. */
 const RESERVE = { share: 0.05, most: 100e6 };
 const STICKY = 0o1000;
-const AT_ONCE = { concurrency: 8 };
 /** Colab uploads each write later, and keeps a deleted file's bytes for 30 days. */
 const COLAB_DRIVE = /^\/content\/g?drive\//;
 
-/** A folder that outlasts the workspace. */
+/** By folder, the end of the last call that this process has made or queued. */
+const lastCalls = new Map<string, Promise<unknown>>();
+
+/**
+ * A folder that outlasts the workspace. A disk that hangs keeps each thread that waits for it, and Node has only four
+ * for all files. So calls take turns, and each uses two threads at most, which leaves the others to the local history.
+ */
 export class FolderDestination implements Destination {
   readonly kind = 'folder';
   readonly limits = DISK_LIMITS;
@@ -56,6 +61,7 @@ export class FolderDestination implements Destination {
   readonly address: string;
   readonly prunesLate: boolean;
   readonly minIntervalMs: number;
+  protected readonly atOnce = { concurrency: 2 };
 
   constructor(
     readonly folder: string,
@@ -88,14 +94,14 @@ export class FolderDestination implements Destination {
         });
         return files.map((file) => ({ name: `${folder}/${file}`, isForeign }));
       };
-      return (await pMap(folders, listFolder, AT_ONCE)).flat();
+      return (await pMap(folders, listFolder, this.atOnce)).flat();
     });
   }
 
   get(names: readonly string[]): Promise<Files> {
     const read = (name: string) =>
       readFile(join(this.folder, name)).then((data) => [[name, data] as const], whenAbsent([]));
-    return this.guarded(async () => new Map((await pMap(names, read, AT_ONCE)).flat()));
+    return this.guarded(async () => new Map((await pMap(names, read, this.atOnce)).flat()));
   }
 
   put(...groups: Files[]): Promise<void> {
@@ -108,7 +114,7 @@ export class FolderDestination implements Destination {
       }
       for (const group of groups)
         await pMap(group, ([name, data]) => this.write(join(this.folder, name), data), {
-          ...AT_ONCE,
+          ...this.atOnce,
           stopOnError: false,
         }).catch(({ errors }: AggregateError) => Promise.reject(errors[0] as Error));
     });
@@ -134,7 +140,7 @@ export class FolderDestination implements Destination {
       const stats = await stat(join(this.folder, folder, file)).catch(whenAbsent(null));
       return stats ? [{ name: `${folder}/${file}`, bytes: stats.size, stamp: String(stats.ctimeMs) }] : [];
     };
-    return (await Promise.all((await readdir(join(this.folder, folder))).map(describe))).flat();
+    return (await pMap(await readdir(join(this.folder, folder)), describe, this.atOnce)).flat();
   }
 
   /** A file gets its name only once it is whole, on the disk and read back. */
@@ -152,12 +158,19 @@ export class FolderDestination implements Destination {
     }
   }
 
+  protected inTurn<T>(call: () => Promise<T>): Promise<T> {
+    const result = (lastCalls.get(this.folder) ?? Promise.resolve()).then(call);
+    const forget = () => undefined;
+    lastCalls.set(this.folder, result.then(forget, forget));
+    return result;
+  }
+
   protected async guarded<T>(use: () => Promise<T>): Promise<T> {
     const { place, git } = this.surroundings();
     const mount = place.foreignMountOf(this.folder);
     if (mount !== undefined && !(await mountAnswers(mount, git)))
       throw new Error(`${this.folder} does not answer`);
-    return use().catch((error: unknown) => {
+    return this.inTurn(use).catch((error: unknown) => {
       if (!isSystemError(error)) throw error;
       const code = String(errorCode(error));
       const message = `${this.folder} ${CAUSES[code] ?? `failed: ${errorMessage(error)}`}`;

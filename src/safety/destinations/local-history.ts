@@ -12,6 +12,8 @@ const LOW_BYTES = 2e9;
 
 /** The folder on this machine that every copy goes to first. It is made when it is first written to. */
 export class LocalHistory extends FolderDestination {
+  protected override readonly atOnce = { concurrency: 8 };
+
   constructor(surroundings: Surroundings) {
     super(localHistoryFolder(surroundings().git.env), surroundings);
   }
@@ -71,6 +73,11 @@ export class LocalHistory extends FolderDestination {
   override freeBytes(): Promise<number> {
     const { bavail, bsize, blocks } = statfsSync(nearestExisting(this.folder));
     return Promise.resolve(blocks === 0 ? Infinity : bavail * bsize);
+  }
+
+  /** The threads that other folders leave free are for this one, so its calls take no turns. */
+  protected override inTurn<T>(call: () => Promise<T>): Promise<T> {
+    return call();
   }
 }
 
