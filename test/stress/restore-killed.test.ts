@@ -103,7 +103,7 @@ describe('a restore that is killed after any of its gits', function () {
           } else {
             halfDone++;
             for (const [index, [action, goOn]] of Object.entries(GOING_ON).entries()) {
-              // The two branches take turns, so that each action meets both rescues at each step.
+              // The two rescues take turns from step to step, so each action meets both.
               const [again, edit] = rescues[(turn + halfDone + index) % 2];
               const into = copyOf(killed);
               goOn(into);

@@ -5,10 +5,10 @@ import { PLACES } from '../support/places';
 import { clearNotices, declareKept, showsCount, uiTest } from '../support/ui';
 import { becomes, eventually } from '../support/wait';
 
-async function markInner(bench, name, fate) {
+async function markData(bench, fate) {
   await bench.clickInPanel('Mark a folder', bench.quickPickRows());
   await bench.pick('Another Folder…');
-  await bench.enterPath(`/home/dev/widget/${name}/`);
+  await bench.enterPath('/home/dev/widget/data/');
   await bench.pick(fate);
 }
 
@@ -41,31 +41,29 @@ async function viewsAgree(bench, { panel, lostRow, notice }) {
   await becomes(() => bench.notification(/Files saved in|Keep safety copies/).count(), 1);
 }
 
+const DATA_IS_LOST = {
+  panel: /Files in data are lost when this place stops\..*widget ✓ kept.*data ✗ lost ✗ lost ✗ lost/,
+  lostRow: /^data\/(deep\/)?results\.csv[^/]*temporary$/,
+  notice: /Files in data are lost when this place stops\. Keep safety copies/,
+};
+
 describe('a folder inside the project', () => {
   uiTest(
-    'can be a mount in memory, can be marked as temporary, and a mark that cannot be written says so',
-    () => PLACES.laptop(),
+    'can be marked as temporary, and a mark that cannot be written says so',
+    PLACES.laptop,
     async (bench, { repo, query }) => {
-      const data = `${query.folder}/data`;
-      write(repo, { 'cache/.keep': '', '.git/info/exclude': 'cache/\n' });
-      bench.setUp = [`mkdir ${data}`, `mount -t tmpfs none ${data}`, `touch ${data}/results.csv`];
+      write(repo, { 'data/deep/results.csv': '' });
       await bench.open(query);
       await bench.openSidebar();
+      await markData(bench, 'It is temporary');
       await becomes(async () => (await bench.rows('Capabilities'))[0], 'Persistent disk: not every folder');
-      await viewsAgree(bench, {
-        panel: /Files in data are lost when this place stops\..*widget ✓ kept.*data ✗ lost ✗ lost ✗ lost/,
-        lostRow: /^data\/results\.csv[^/]*temporary$/,
-        notice: /Files in data are lost when this place stops\. Keep safety copies/,
-      });
-      await clearNotices(bench);
+      await viewsAgree(bench, DATA_IS_LOST);
 
-      await bench.showOnly('Ephemeral Mode');
-      await markInner(bench, 'cache', 'It is temporary');
-      await becomes(() => bench.panelText(), /widget ✓ kept.*cache ✗ lost ✗ lost ✗ lost/);
       await bench.command('Run Context: Mark a Folder as Kept or Temporary');
-      await bench.pick(`${query.folder}/cache`);
+      await bench.pick(`${query.folder}/data`);
       await bench.pick('Take my mark off');
-      await becomes(() => bench.panelText(), /^(?!.*cache).*Files in data are lost/);
+      await bench.showOnly('Ephemeral Mode');
+      await becomes(() => bench.panelText(), /Nothing suggests that files here are temporary/);
       assert.deepEqual(bench.settingsOf('Machine')['runContext.temporaryPaths'], []);
 
       write(path.join(bench.profile, 'data/Machine'), { 'settings.json': '{ "broken": ' });
@@ -91,7 +89,7 @@ describe('a folder inside the project', () => {
       }, 90_000);
       await bench.command('View: Close All Editors');
 
-      await markInner(bench, 'data', 'It is kept');
+      await markData(bench, 'It is kept');
       await viewsAgree(bench, {
         panel:
           /Files here are lost when the session ends, except in data\..*widget ✗ lost.*data ✓ kept ✓ kept/,
@@ -109,6 +107,18 @@ describe('a folder inside the project', () => {
       await becomes(() => bench.panelText(), /widget ✓ kept ✓ kept ✓ kept/);
       const written = ['Machine', 'User'].map((scope) => bench.settingsOf(scope)[setting]);
       assert.deepEqual(written, [[`${query.folder}/data`, query.folder], undefined]);
+    },
+  );
+
+  uiTest(
+    'can be a mount in memory',
+    () => PLACES.laptop(),
+    async (bench, { query }) => {
+      const data = `${query.folder}/data`;
+      bench.setUp = [`mkdir ${data}`, `mount -t tmpfs none ${data}`, `touch ${data}/results.csv`];
+      await bench.open(query);
+      await bench.openSidebar();
+      await viewsAgree(bench, DATA_IS_LOST);
     },
   );
 });
