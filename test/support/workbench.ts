@@ -222,6 +222,17 @@ export class Workbench {
     return this.page.locator('.quick-input-widget:visible .quick-input-list .monaco-list-row');
   }
 
+  /**
+   * Presses a key in the quick input until `reached` shows. A picture that a closing menu has handed the focus takes
+   * it once more a moment later, also from a list that has opened since, so each press focuses the list's box first.
+   */
+  pressUntil(key, reached) {
+    return eventually(async () => {
+      if (!(await reached.isVisible())) await this.input().press(key, ONE_TRY);
+      assert.ok(await reached.isVisible(), `${key} did not get there.`);
+    });
+  }
+
   pick(label, options = {}) {
     const name = this.page.locator('.label-name').getByText(label, { exact: true });
     return this.quickPickRows().filter({ has: name }).first().click(options);

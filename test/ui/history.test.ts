@@ -133,9 +133,9 @@ describe('the history in the editor', () => {
         'b.png': bench.webview().locator('body.image'),
         'c.ipynb': bench.page.locator('.notebookOverlay .view-line', { hasText: 'broken' }),
       };
-      const compareOldest = async (name, versions = 2) => {
+      const showHistory = async (name, versions) => {
         await bench.openFile(name);
-        // A picture or a notebook takes the focus when it has loaded, also from a list that has opened since.
+        // A picture or a notebook takes the focus when it has loaded, which would close the menu.
         await contentOf[name].waitFor();
         await bench.chooseFromMenu(
           bench.page.locator('.tab.active'),
@@ -143,10 +143,10 @@ describe('the history in the editor', () => {
           bench.quickPickRows(),
         );
         await becomes(() => bench.quickPickRows().count(), versions);
-        for (let step = 1; step < versions; step++) await bench.page.keyboard.press('ArrowDown');
-        await bench.quickPickRows().last().and(bench.page.locator('.focused')).waitFor();
+      };
+      const previewOldest = async (name) => {
+        await bench.pressUntil('ArrowDown', bench.quickPickRows().last().and(bench.page.locator('.focused')));
         await bench.page.locator('.tab.active', { hasText: `${name} (` }).waitFor();
-        await bench.page.keyboard.press('Enter');
       };
       const restoreShown = async (name) => {
         await bench.page.locator('.tab.active', { hasText: `${name} (` }).waitFor();
@@ -156,15 +156,21 @@ describe('the history in the editor', () => {
       await bench.openFile('a.js');
       await bench.type('typing ');
       await becomes(async () => (await commandsIn(repo, {}).history('--from', kept))[0].counts.unsaved, 1);
-      await compareOldest('a.js', 3);
+      await showHistory('a.js', 3);
+      await previewOldest('a.js');
       await bench.page.locator('.editor.original').getByText('worked').waitFor();
+      // A preview leaves the keys to the list.
+      await bench.page.keyboard.press('Enter');
+      await bench.input().waitFor({ state: 'hidden' });
       await restoreShown('a.js');
       await bench.findNotification('What you had not saved in a.js is now in an untitled editor');
       await becomes(() => unsavedTabs(bench), ['Untitled-1']);
       await bench.page.locator('.tab', { hasText: 'typing broken' }).waitFor();
       await bench.page.keyboard.press('Escape');
       for (const name of ['b.png', 'c.ipynb']) {
-        await compareOldest(name);
+        await showHistory(name, 2);
+        await previewOldest(name);
+        await bench.quickPickRows().last().click();
         await restoreShown(name);
       }
       await bench.press('Brought back a.js', 'Undo');
