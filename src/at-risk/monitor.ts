@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { nameUnder } from '../git/refs/resolve';
 import { Pacer, type Pace } from '../system/pacer';
 import { ANY_ENTRY, PathWatcher } from '../system/path-watcher';
@@ -61,7 +62,7 @@ export class AtRiskMonitor {
   private lookedAt = 0;
   private edited = new Set<string>();
   /** The end of the look that is running. Looks take turns, so that an older one never replaces a newer. */
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
   private unanswered = { edits: false, everything: true };
   private pokes = 0;
   private readonly answers = new Map<string, RemoteAnswer>();
@@ -134,10 +135,8 @@ export class AtRiskMonitor {
     if (!wasPending) this.onChange();
   }
 
-  private async inTurn(look: () => Promise<void>): Promise<void> {
-    const own = this.turn.then(look);
-    this.turn = own.catch(() => undefined);
-    await own.catch((error: unknown) => {
+  private inTurn(look: () => Promise<void>): Promise<void> {
+    return this.oneAtATime(look).catch((error: unknown) => {
       if (!this.abort.signal.aborted) throw error;
     });
   }

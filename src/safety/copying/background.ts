@@ -47,6 +47,18 @@ function newPathOf(path: string, inode: string, { place, git }: ScanOptions): st
   return [pathOfInode(inode, git.env) ?? path, ...siblings].find((other) => inodeOf(other, place) === inode);
 }
 
+/** A failure is passed over here, since the watch that follows meets it too, and reports it. */
+async function makeFirstCopies(requests: WatchRequest[], signal: AbortSignal): Promise<void> {
+  const sends: Promise<unknown>[] = [];
+  const ignore = () => undefined;
+  const copy = async (request: WatchRequest) => {
+    const { sending } = await copyBeforeWatching(request, signal);
+    if (sending) sends.push(sending.catch(ignore));
+  };
+  await pMap(requests, copy, { concurrency: FIRST_COPIES_AT_ONCE, stopOnError: false }).catch(ignore);
+  await Promise.race([Promise.all(sends), sleep(FIRST_SENDS_MS, undefined, { ref: false })]);
+}
+
 class BackgroundCopier {
   /** By path. The first that was started is `main`. */
   private readonly watched = new Map<string, WatchedCheckout>();
@@ -128,15 +140,7 @@ class BackgroundCopier {
     const roots = this.worktrees.filter((path) => this.needsCopier(path));
     const requests = roots.map((root) => this.requestFor(root));
     if (requests.length === 0) return;
-    const sends: Promise<unknown>[] = [];
-    // The watcher that follows meets the same failure, and reports it.
-    const ignore = () => undefined;
-    const copy = async (request: WatchRequest) => {
-      const { sending } = await copyBeforeWatching(request, this.request.signal);
-      if (sending) sends.push(sending.catch(ignore));
-    };
-    await pMap(requests, copy, { concurrency: FIRST_COPIES_AT_ONCE, stopOnError: false }).catch(ignore);
-    await Promise.race([Promise.all(sends), sleep(FIRST_SENDS_MS, undefined, { ref: false })]);
+    await makeFirstCopies(requests, this.request.signal);
     await Promise.all(
       requests.filter(({ root }) => this.needsCopier(root)).map((request) => this.watch(request)),
     );

@@ -11,6 +11,7 @@ import {
   writeFile,
 } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
 import pMap from 'p-map';
 import { mountAnswers } from '../../git/reach';
 import { draftPath, removeAbandonedDrafts } from '../../system/drafts';
@@ -47,8 +48,7 @@ const STICKY = 0o1000;
 /** Colab uploads each write later, and keeps a deleted file's bytes for 30 days. */
 const COLAB_DRIVE = /^\/content\/g?drive\//;
 
-/** By folder, the end of the last call that this process has made or queued. */
-const lastCalls = new Map<string, Promise<unknown>>();
+const queuesByFolder = new Map<string, LimitFunction>();
 
 /**
  * A folder that outlasts the workspace. A disk that hangs keeps each thread that waits for it, and Node has only four
@@ -159,10 +159,9 @@ export class FolderDestination implements Destination {
   }
 
   protected inTurn<T>(call: () => Promise<T>): Promise<T> {
-    const result = (lastCalls.get(this.folder) ?? Promise.resolve()).then(call);
-    const forget = () => undefined;
-    lastCalls.set(this.folder, result.then(forget, forget));
-    return result;
+    const queue = queuesByFolder.get(this.folder) ?? pLimit(1);
+    queuesByFolder.set(this.folder, queue);
+    return queue(call);
   }
 
   protected async guarded<T>(use: () => Promise<T>): Promise<T> {
