@@ -8,6 +8,8 @@ import { settings, updateSetting } from '../window/settings';
 import { notify, reportFailure } from './dialogs';
 
 const TITLE = 'Correct What Survives Here';
+/** The panel that opens these lists takes the focus back when it is redrawn, which must not close them. */
+const LIST_OPTIONS = { title: TITLE, ignoreFocusOut: true };
 const FATES = [
   {
     label: '$(check) It is kept',
@@ -61,7 +63,7 @@ async function chooseFolder(place: Place): Promise<string | undefined> {
     { path: undefined, label: '$(folder-opened) Another Folder…' },
   ];
   const choice = await vscode.window.showQuickPick(choices, {
-    title: TITLE,
+    ...LIST_OPTIONS,
     placeHolder: 'Which folder do you know to be kept, or temporary?',
   });
   return choice && (choice.path ?? pickFolder(TITLE));
@@ -84,7 +86,10 @@ export async function markFolder(contexts: Contexts): Promise<void> {
     folder && markedFolders(place).includes(place.facts.resolve(folder)) ? [...FATES, NO_MARK] : FATES;
   const chosen =
     folder &&
-    (await vscode.window.showQuickPick(fates, { title: TITLE, placeHolder: `What becomes of ${folder}?` }));
+    (await vscode.window.showQuickPick(fates, {
+      ...LIST_OPTIONS,
+      placeHolder: `What becomes of ${folder}?`,
+    }));
   if (!folder || !chosen) return;
   try {
     await listIn(chosen.setting, folder, place);
