@@ -61,7 +61,7 @@ export class AtRiskMonitor {
   /** When the look that gave `scan` began, in milliseconds since 1970. */
   private lookedAt = 0;
   private edited = new Set<string>();
-  /** The end of the look that is running. Looks take turns, so that an older one never replaces a newer. */
+  /** Looks take turns, so that an older one never replaces a newer. */
   private readonly oneAtATime = pLimit(1);
   private unanswered = { edits: false, everything: true };
   private pokes = 0;
